@@ -1,0 +1,1 @@
+"""Sampled tasks as training data."""

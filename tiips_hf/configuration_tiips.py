@@ -1,0 +1,77 @@
+"""Configurations of one model and of the pair."""
+
+from huggingface_hub.dataclasses import strict
+from transformers import PreTrainedConfig
+
+from tiips_hf.dsl import BOS, EOS, PAD
+
+FORMAT_VERSION = 1
+ROLES = ("synthesizer", "subgoal_model")
+
+
+@strict
+class TiipsConfig(PreTrainedConfig):
+    """One relative-attention encoder-decoder. The defaults are the paper's list synthesizer.
+
+    `TiipsProcessor.model_config` fills in what the domain decides: vocabulary sizes and feature shapes.
+    """
+
+    model_type = "tiips"
+
+    format_version: int = FORMAT_VERSION
+    domain: str = "lists"
+    role: str = "synthesizer"
+    training_split: str | None = None
+
+    value_vocab_size: int = 153
+    vocab_size: int = 153
+    hidden_size: int = 512
+    intermediate_size: int = 1024
+    num_attention_heads: int = 4
+    num_state_layers: int = 3
+    num_goal_layers: int = 3
+    num_hidden_layers: int = 3  # of the decoder
+    dropout: float | int = 0.1
+
+    num_buckets: int = 32
+    max_distance: int = 60
+    max_cross_distance: int = 180
+    example_stride: int = 60  # the paper's L: token j of example e is at position e * L + j for the decoder
+    aligned_attention: bool = False
+    # In the paper a separator belongs to the example that it ends, which shifts the later examples by one.
+    separator_opens_example: bool = False
+
+    # Without sizes, an encoder reads its tokens alone, as in the paper.
+    state_feature_sizes: list[int] | None = None
+    goal_feature_sizes: list[int] | None = None
+    state_feature_groups: int = 1
+    goal_feature_groups: int = 1
+    feature_size: int = 64
+
+    is_encoder_decoder: bool = True
+    use_cache: bool = True
+    pad_token_id: int = PAD
+    bos_token_id: int = BOS
+    eos_token_id: int = EOS
+    decoder_start_token_id: int = BOS
+
+    def __post_init__(self, **kwargs: object) -> None:
+        if self.format_version != FORMAT_VERSION:
+            raise ValueError(f"this checkpoint has format version {self.format_version}; this release reads {FORMAT_VERSION}")
+        if self.role not in ROLES:
+            raise ValueError(f"unknown role {self.role!r}; choose from {', '.join(ROLES)}")
+        if self.hidden_size % self.num_attention_heads:
+            raise ValueError("hidden_size must be a multiple of num_attention_heads")
+        super().__post_init__(**kwargs)
+
+
+@strict
+class TiipsPairConfig(PreTrainedConfig):
+    """A synthesizer and a subgoal model for one domain."""
+
+    model_type = "tiips-pair"
+    has_no_defaults_at_init = True
+    sub_configs_defaults = dict.fromkeys(ROLES, TiipsConfig)
+
+    synthesizer: TiipsConfig | dict | None = None
+    subgoal_model: TiipsConfig | dict | None = None

@@ -1,0 +1,89 @@
+"""The compiled search for one list task."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from random import Random
+
+import numpy as np
+
+from tiips_hf.domains.lists import kernels
+from tiips_hf.domains.lists.kernels import GOAL, LIMIT, MAX_VARIABLES
+from tiips_hf.domains.lists.memory import load, pack, width_of
+from tiips_hf.domains.lists.sampling import BOUND, sample_columns
+from tiips_hf.domains.lists.syntax import to_statements, to_step, to_steps
+from tiips_hf.dsl import Candidates, Column, State, Step, Workspace
+
+SLICE = 20_000  # units of work between two looks at the clock
+ENDINGS_PER_SLICE = 64
+NUM_PROBES = 48
+STEP_LOG_PRIOR = -4.5  # one statement in about a hundred
+OUTSIZED_LOG_PRIOR = -6.0  # for a result with larger numbers than anything in the task
+
+
+def _magnitude(columns: Sequence[Column]) -> int:
+    numbers = (value if type(value) is tuple else (value,) for column in columns for value in column)
+    return max((abs(number) for items in numbers for number in items), default=0)
+
+
+@cache
+def _probes(types: tuple[type, ...]) -> np.ndarray:
+    rng = Random(0)
+    rows = [sample_columns(rng, types, 1) for _ in range(NUM_PROBES)]
+    return load([tuple(row[slot][0] for row in rows) for slot in range(len(types))])
+
+
+class ListWorkspace(Workspace):
+    def __init__(self, inputs: tuple[Column, ...], targets: Column, bound: int) -> None:
+        self.types = tuple(type(column[0]) for column in inputs)
+        self.targets, self.bound = targets, bound
+        self.width = width_of([*inputs, targets])
+        self.usual_size = max(BOUND, _magnitude([*inputs, targets]))
+        self.cost = 1 + self.width // 6  # of one statement, in units of work
+        # The kernels rule out most programs on the first example alone, so the most telling one goes first.
+        self.order = sorted(range(len(targets)), key=lambda e: self._vagueness(targets[e], [column[e] for column in inputs]))
+
+    @staticmethod
+    def _vagueness(target: int | tuple[int, ...], arguments: list[int | tuple[int, ...]]) -> tuple[int, int]:
+        variety = len(set(target)) if isinstance(target, tuple) else abs(target)
+        return -variety, -sum(len(value) for value in arguments if isinstance(value, tuple))
+
+    def _load(self, state: State, goal: Column) -> np.ndarray:
+        memory = load(state.variables, self.width)
+        memory[GOAL].flat = pack(goal, self.width)
+        return memory.take(self.order, axis=1)
+
+    def candidates(self, state: State) -> Candidates:
+        count, memory = len(state.variables), self._load(state, self.targets)
+        known = {kernels.column_hash(memory, slot) for slot in range(count)}
+        rows = [row for row in kernels.enumerate_steps(memory, count, self.bound).tolist() if row[3] not in known]
+        return Candidates([to_step(code, a, b, count) for code, a, b, _ in rows], [row[3] for row in rows])
+
+    def finish(self, state: State, prefix: Sequence[Step], max_steps: int) -> Iterator[tuple[list[tuple[Step, ...]], int]]:
+        count, memory, unused = len(state.variables), self._load(state, self.targets), 0
+        for slot, (_, a, b) in enumerate(to_statements(prefix, state.arity), state.arity):
+            unused = unused & ~(1 << a | 1 << b) | 1 << slot
+        budget = 1 + SLICE // self.cost
+        for depth in range(1, min(max_steps, MAX_VARIABLES - count) + 1):
+            pool, stack = kernels.new_search()
+            found = np.empty((ENDINGS_PER_SLICE, depth, 3), np.int64)
+            solved = over = False
+            while not over:
+                size, work, over = kernels.finish(memory, count, unused, self.bound, pool, stack, found, budget)
+                solved |= size > 0
+                yield [to_steps(ending, count) for ending in found[:size].tolist()], work * self.cost
+            if solved:
+                return
+
+    def alternatives(self, state: State, result: Column) -> tuple[list[Step], np.ndarray]:
+        count, memory = len(state.variables), self._load(state, result)
+        rows = kernels.enumerate_steps(memory, count, self.bound)
+        steps = [to_step(*row[:3], count) for row in rows[rows[:, 3] == kernels.column_hash(memory, GOAL)].tolist()]
+        log_prior = STEP_LOG_PRIOR + OUTSIZED_LOG_PRIOR * (_magnitude([result]) > self.usual_size)
+        return steps, np.full(len(steps), log_prior)
+
+    def fingerprints(self, programs: Sequence[Sequence[Step]]) -> np.ndarray:
+        arity = len(self.types)
+        table = np.full((len(programs), max(1, *map(len, programs)), 3), -1, np.int64)
+        for row, steps in zip(table, programs, strict=True):
+            row[: len(steps)].flat = to_statements(steps, arity)
+        return kernels.fingerprints(_probes(self.types).copy(), arity, table, LIMIT)

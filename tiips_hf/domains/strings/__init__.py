@@ -1,0 +1,90 @@
+"""The paper's string language (RobustFill): a program joins the results of steps that each read the input."""
+
+from collections.abc import Sequence
+from random import Random
+
+import numpy as np
+
+from tiips_hf.domains.strings import export, features, kernels, sampling, syntax, tokens
+from tiips_hf.domains.strings.memory import load, to_rows, unpack
+from tiips_hf.domains.strings.workspace import StringWorkspace
+from tiips_hf.dsl import SEPARATOR, Column, Domain, Rung, State, Step, Value
+
+MAX_LENGTH = 2_000
+MAX_STEPS = 10
+VALUE_TOKENS = bytes(features.VALUE_TOKENS.tolist()).ljust(256)
+
+
+class StringDomain(Domain):
+    name = "strings"
+    value_vocabulary, step_vocabulary = tokens.VALUE_VOCABULARY, tokens.STEP_VOCABULARY
+    num_examples = sampling.NUM_EXAMPLES
+    independent_steps = True
+    rungs = (Rung(1, 100), Rung(8, 100))
+    state_features, goal_features = features.STATE_FEATURES, features.GOAL_FEATURES
+
+    parse = staticmethod(syntax.parse)
+    to_python = staticmethod(export.to_python)
+    sample = staticmethod(sampling.sample)
+    featurize = staticmethod(features.featurize)
+
+    def check_value(self, value: object) -> Value:
+        if not isinstance(value, str):
+            raise ValueError(f"{value!r:.40} is not text")
+        if len(value) > MAX_LENGTH:
+            raise ValueError(f"a text has {len(value):,} characters, and the limit is {MAX_LENGTH:,}")
+        # The language knows no other letters, so it would split or recase words such as "José" wrongly.
+        if not (value.isascii() and value.isprintable()):
+            odd = next(char for char in value if not " " <= char <= "~")
+            raise ValueError(f"{value!r:.40} contains {odd!r}, and the string language reads only printable ASCII")
+        return str(value)
+
+    def max_steps(self, arity: int) -> int:
+        if arity != 1:
+            raise ValueError(f"a string program takes one input, not {arity}")
+        return MAX_STEPS
+
+    def start(self, inputs: tuple[Column, ...]) -> State:
+        return State(inputs, ("",) * len(inputs[0]), 1)
+
+    def execute(self, step: Step, state: State, bound: int | None = None) -> Column | None:
+        if (rows := to_rows(step)) is None:
+            return None
+        memory = load(state.variables[0])
+        results = np.zeros((len(state.output), memory.shape[2] // 2), np.uint8)
+        kernels.execute(memory, np.array(rows, np.int16), results)
+        return tuple(unpack(results))
+
+    def advance(self, state: State, result: Column) -> State:
+        return State(state.variables, tuple(map(str.__add__, state.output, result)), 1)
+
+    def remaining(self, state: State, targets: Column) -> Column | None:
+        if not all(map(str.startswith, targets, state.output)):
+            return None
+        return tuple(map(str.removeprefix, targets, state.output))
+
+    def format_steps(self, steps: Sequence[Step], arity: int) -> list[str]:
+        return list(map(syntax.format_step, steps))
+
+    def sample_inputs(self, rng: Random, like: Sequence[Value]) -> tuple[Value, ...]:
+        return (sampling.sample_input(rng),)
+
+    def workspace(self, inputs: tuple[Column, ...], targets: Column, bound: int | None = None) -> StringWorkspace:
+        return StringWorkspace(inputs[0], targets)
+
+    def encode_value(self, value: Value) -> list[int]:
+        return list(value.encode().translate(VALUE_TOKENS))
+
+    def decode_value(self, ids: Sequence[int], goal: Value) -> Value:
+        return goal[: len(ids)]
+
+    def encode_variables(self, variables: Sequence[Value]) -> list[int]:
+        return self.encode_value(variables[0])
+
+    def next_step_tokens(self, prefix: Sequence[int], state: State) -> Sequence[int]:
+        return syntax.next_tokens(prefix)
+
+    def next_value_tokens(self, prefix: Sequence[int], goal: Value) -> Sequence[int]:
+        """A subgoal is a prefix of what remains."""
+        can_grow = len(prefix) < min(len(goal), features.VISIBLE_CHARACTERS)
+        return (SEPARATOR, VALUE_TOKENS[ord(goal[len(prefix)])]) if can_grow else (SEPARATOR,)

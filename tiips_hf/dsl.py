@@ -1,0 +1,213 @@
+"""What the models, the search and the trainer need to know about a language."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Value = Any  # hashable: a str, an int or a tuple of ints in the built-in domains
+Column = tuple[Value, ...]  # one value per example
+Step = tuple[int, ...]  # token ids: what the decoder emits is what the interpreter reads
+
+SPECIAL_TOKENS = ("<pad>", "<bos>", "<eos>")
+PAD, BOS, EOS = range(3)
+SEPARATOR = 3  # "|" follows the special tokens in every value vocabulary
+
+
+class State(NamedTuple):
+    """Everything that a partial program has computed."""
+
+    variables: tuple[Column, ...]  # the inputs come first
+    output: Column  # what the program returns if it stops here
+    arity: int
+
+
+class Trace(NamedTuple):
+    """A program together with what each of its steps produced."""
+
+    inputs: tuple[Column, ...]
+    steps: tuple[Step, ...]
+    results: tuple[Column, ...]
+
+
+class Query(NamedTuple):
+    """One question to a model. `goal` is the next step's result if `guided`, else all that remains to be produced."""
+
+    state: State
+    goal: Column
+    guided: bool = False
+
+    def select(self, examples: Sequence[int]) -> "Query":
+        """The same question about these examples only."""
+        columns = (self.goal, self.state.output, *self.state.variables)
+        goal, output, *variables = (tuple([column[e] for e in examples]) for column in columns)
+        return Query(State(tuple(variables), output, self.state.arity), goal, self.guided)
+
+
+class Candidates(NamedTuple):
+    """Valid next steps. Steps with the same `groups` entry have the same result."""
+
+    steps: list[Step]
+    groups: list[int]
+
+
+class Rung(NamedTuple):
+    """One round of widening in `rank` mode."""
+
+    widening: int  # a multiple of num_beams
+    max_steps: int
+
+
+class FeatureShape(NamedTuple):
+    """Categorical features of an encoder token: `groups` rows, each with one slot per entry of `sizes`."""
+
+    groups: int
+    sizes: tuple[int, ...]
+
+    def zeros(self, ids: np.ndarray) -> np.ndarray:
+        """Blank features for these tokens."""
+        return np.zeros((*ids.shape, self.groups, len(self.sizes)), np.uint8)
+
+
+class Workspace(ABC):
+    """The compiled search for one task."""
+
+    @abstractmethod
+    def candidates(self, state: State) -> Candidates:
+        """Enumerate the steps worth taking from `state`."""
+
+    @abstractmethod
+    def finish(self, state: State, prefix: Sequence[Step], max_steps: int) -> Iterator[tuple[list[tuple[Step, ...]], int]]:
+        """Search for endings of up to `max_steps` steps that complete `prefix`, which led to `state`.
+
+        Yields the endings found and the work spent, in slices short enough for a timeout or Ctrl-C to act.
+        A unit of work is in the order of 100 nanoseconds.
+        """
+
+    @abstractmethod
+    def alternatives(self, state: State, result: Column) -> tuple[list[Step], np.ndarray]:
+        """The steps that produce `result` from `state`, and their log prior odds, likeliest first."""
+
+    @abstractmethod
+    def fingerprints(self, programs: Sequence[Sequence[Step]]) -> np.ndarray:
+        """Hashes [program, probe] of the outputs on fixed made-up inputs; 0 where a program has no answer."""
+
+
+class Domain(ABC):
+    """A language: its meaning, syntax, sampler and the view that the models get of it."""
+
+    name: str
+    value_vocabulary: Sequence[str]
+    step_vocabulary: Sequence[str]
+    num_examples: int  # in a sampled task, and so in what the models see
+    independent_steps: bool  # no step reads another's result
+    rungs: Sequence[Rung]
+    state_features: FeatureShape
+    goal_features: FeatureShape
+
+    # Meaning
+
+    @abstractmethod
+    def check_value(self, value: object) -> Value:
+        """Return a user's value in this domain's form, or raise ValueError with the cause."""
+
+    @abstractmethod
+    def max_steps(self, arity: int) -> int:
+        """The paper's step limit. Raises ValueError if the language has no programs of that arity."""
+
+    @abstractmethod
+    def start(self, inputs: tuple[Column, ...]) -> State:
+        """The state of the empty program."""
+
+    @abstractmethod
+    def execute(self, step: Step, state: State, bound: int | None = None) -> Column | None:
+        """A step's result, or None if it is malformed or fails on an example. `bound` limits the size of numbers."""
+
+    @abstractmethod
+    def advance(self, state: State, result: Column) -> State:
+        """The state after a step with this result."""
+
+    @abstractmethod
+    def remaining(self, state: State, targets: Column) -> Column | None:
+        """What is left to produce, or None at a dead end."""
+
+    def tidy(self, steps: Sequence[Step], arity: int) -> tuple[Step, ...]:
+        """The same program without the steps that its output does not depend on."""
+        return tuple(steps)
+
+    def trace(self, steps: Sequence[Step], inputs: tuple[Column, ...], bound: int | None = None) -> Trace:
+        """Replay a program. The trace ends before the first step that fails."""
+        state, results = self.start(inputs), []
+        for step in steps:
+            if (result := self.execute(step, state, bound)) is None:
+                break
+            results.append(result)
+            state = self.advance(state, result)
+        return Trace(inputs, tuple(steps[: len(results)]), tuple(results))
+
+    def states(self, trace: Trace) -> list[State]:
+        """The state before each step of a trace, and the final one."""
+        states = [self.start(trace.inputs)]
+        for result in trace.results:
+            states.append(self.advance(states[-1], result))
+        return states
+
+    # Syntax
+
+    @abstractmethod
+    def parse(self, text: str) -> tuple[tuple[Step, ...], int]:
+        """A program's steps and arity. Raises ValueError, naming the step at fault."""
+
+    @abstractmethod
+    def format_steps(self, steps: Sequence[Step], arity: int) -> list[str]:
+        """The text of each step."""
+
+    def format(self, steps: Sequence[Step], arity: int) -> str:
+        """The text that `parse` reads."""
+        return " | ".join(self.format_steps(steps, arity))
+
+    @abstractmethod
+    def to_python(self, steps: Sequence[Step], arity: int) -> str:
+        """Source of a module that defines `program` and needs only the standard library."""
+
+    # Sampling and search
+
+    @abstractmethod
+    def sample(self, rng: Random, split: str, train: bool) -> Trace:
+        """Draw a task from one side of a split."""
+
+    @abstractmethod
+    def sample_inputs(self, rng: Random, like: Sequence[Value]) -> tuple[Value, ...]:
+        """Draw fresh arguments of the same types as `like`."""
+
+    @abstractmethod
+    def workspace(self, inputs: tuple[Column, ...], targets: Column, bound: int | None = None) -> Workspace:
+        """Prepare the compiled search for a task."""
+
+    # The models' view
+
+    @abstractmethod
+    def encode_value(self, value: Value) -> list[int]:
+        """Tokens for a value. What the vocabulary lacks becomes its nearest token."""
+
+    @abstractmethod
+    def decode_value(self, ids: Sequence[int], goal: Value) -> Value:
+        """The subgoal that tokens allowed by `next_value_tokens` stand for."""
+
+    @abstractmethod
+    def encode_variables(self, variables: Sequence[Value]) -> list[int]:
+        """The paper's plain tokens for one example's state."""
+
+    @abstractmethod
+    def featurize(self, queries: Sequence[Query]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """State ids, state features, goal ids and goal features: [query, example, token] and [..., group, slot]."""
+
+    @abstractmethod
+    def next_step_tokens(self, prefix: Sequence[int], state: State) -> Sequence[int]:
+        """The tokens that the grammar allows after `prefix`; only EOS once the step is complete."""
+
+    @abstractmethod
+    def next_value_tokens(self, prefix: Sequence[int], goal: Value) -> Sequence[int]:
+        """The tokens that may continue one example's subgoal; SEPARATOR is among them where it may end."""

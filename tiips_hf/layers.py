@@ -1,0 +1,132 @@
+"""The parts of the paper's transformer: relative attention, pre-norm layers, and a stack of them."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from transformers.cache_utils import EncoderDecoderCache
+
+from tiips_hf.configuration_tiips import TiipsConfig
+
+HIDDEN = -1e4  # added to the scores of keys that may not be seen; finite, so rows of padding stay finite too
+
+
+def relative_buckets(distance: Tensor, num_buckets: int, max_distance: int, causal: bool) -> Tensor:
+    """The bucket of each key position minus query position: exact when near, logarithmic when far."""
+    size = (-distance).clamp(min=0) if causal else distance.abs()
+    if causal and max_distance < num_buckets:
+        return size.clamp(max=max_distance)
+    half = num_buckets if causal else num_buckets // 2
+    exact = half // 2
+    # The small term keeps rounding from pushing a distance that starts a bucket into the one before.
+    far = exact + (torch.log(size.clamp(min=exact) / exact) * (exact / math.log(max_distance / exact)) + 1e-4).long()
+    buckets = torch.where(size < exact, size, far.clamp(max=half - 1))
+    return buckets if causal else buckets + half * (distance > 0)
+
+
+class View(NamedTuple):
+    """How queries see keys; the same for every layer of a stack."""
+
+    buckets: Tensor  # [batch or 1, query, key]
+    visible: Tensor  # [batch, query or 1, key]
+
+
+class RelativeAttention(nn.Module):
+    def __init__(self, config: TiipsConfig) -> None:
+        super().__init__()
+        self.heads, self.dropout = config.num_attention_heads, config.dropout
+        self.norm = nn.LayerNorm(config.hidden_size)
+        self.query = nn.Linear(config.hidden_size, config.hidden_size, bias=False)
+        self.key_value = nn.Linear(config.hidden_size, 2 * config.hidden_size, bias=False)
+        self.output = nn.Linear(config.hidden_size, config.hidden_size, bias=False)
+        self.position_bias = nn.Embedding(config.num_buckets, self.heads)
+
+    def keys_and_values(self, source: Tensor) -> tuple[Tensor, ...]:
+        return self.key_value(source).unflatten(-1, (2, self.heads, -1)).permute(2, 0, 3, 1, 4).unbind()
+
+    def forward(
+        self, hidden: Tensor, view: View, memory: Tensor | None, cache: EncoderDecoderCache | None, layer: int
+    ) -> Tensor:
+        """Attend to `memory`, or without one to `hidden` itself."""
+        normed = self.norm(hidden)
+        if cache is not None and memory is not None and cache.is_updated.get(layer):
+            stored = cache.cross_attention_cache.layers[layer]
+            keys, values = stored.keys, stored.values
+        else:
+            keys, values = self.keys_and_values(normed if memory is None else memory)
+            if cache is not None and memory is None:
+                keys, values = cache.self_attention_cache.update(keys, values, layer)
+            elif cache is not None:
+                keys, values = cache.cross_attention_cache.update(keys, values, layer)
+                cache.is_updated[layer] = True
+        queries = self.query(normed).unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        table = self.position_bias.weight
+        # A lookup's gradient is slow when millions of pairs share 32 rows; a product's is not.
+        bias = F.one_hot(view.buckets, len(table)).to(queries.dtype) @ table if self.training else table[view.buckets]
+        bias = torch.where(view.visible[:, None], bias.permute(0, 3, 1, 2), HIDDEN).to(queries.dtype)
+        dropout = self.dropout if self.training else 0.0
+        attended = F.scaled_dot_product_attention(queries, keys, values, bias.contiguous(), dropout)
+        return hidden + F.dropout(self.output(attended.transpose(1, 2).flatten(2)), dropout)
+
+
+class FeedForward(nn.Module):
+    def __init__(self, config: TiipsConfig) -> None:
+        super().__init__()
+        self.dropout = config.dropout
+        self.norm = nn.LayerNorm(config.hidden_size)
+        self.widen = nn.Linear(config.hidden_size, config.intermediate_size)
+        self.narrow = nn.Linear(config.intermediate_size, config.hidden_size)
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        wide = F.dropout(F.gelu(self.widen(self.norm(hidden))), self.dropout, self.training)
+        return hidden + F.dropout(self.narrow(wide), self.dropout, self.training)
+
+
+class Stack(nn.Module):
+    """Either encoder, or the decoder."""
+
+    def __init__(self, config: TiipsConfig, depth: int, has_memory: bool) -> None:
+        super().__init__()
+        self.dropout = config.dropout
+        self.self_attention = nn.ModuleList(RelativeAttention(config) for _ in range(depth))
+        self.cross_attention = nn.ModuleList(RelativeAttention(config) for _ in range(depth * has_memory))
+        self.feed_forward = nn.ModuleList(FeedForward(config) for _ in range(depth))
+        self.norm = nn.LayerNorm(config.hidden_size)
+
+    def forward(
+        self,
+        hidden: Tensor,
+        view: View,
+        memory: Tensor | None = None,
+        memory_view: View | None = None,
+        cache: EncoderDecoderCache | None = None,
+    ) -> Tensor:
+        hidden = F.dropout(hidden, self.dropout, self.training)
+        for layer, (attention, feed_forward) in enumerate(zip(self.self_attention, self.feed_forward, strict=True)):
+            hidden = attention(hidden, view, None, cache, layer)
+            if memory is not None:
+                hidden = self.cross_attention[layer](hidden, memory_view, memory, cache, layer)
+            hidden = feed_forward(hidden)
+        return self.norm(hidden)
+
+
+class FeatureEmbedding(nn.Module):
+    """Sums the embeddings of a token's categorical slots. Several groups of slots share them, and are then joined."""
+
+    def __init__(self, config: TiipsConfig, groups: int, sizes: list[int]) -> None:
+        super().__init__()
+        self.offsets = [sum(sizes[:slot]) for slot in range(len(sizes))]
+        width = config.hidden_size if groups == 1 else config.feature_size
+        self.table = nn.Embedding(sum(sizes), width)
+        self.join = nn.Identity() if groups == 1 else nn.Sequential(nn.GELU(), nn.Linear(groups * width, config.hidden_size))
+
+    def forward(self, features: Tensor) -> Tensor:
+        rows = features.long() + torch.tensor(self.offsets, device=features.device)
+        table = self.table.weight
+        if self.training:  # as for the position bias
+            summed = table.new_zeros((*rows.shape[:-1], len(table))).scatter_(-1, rows, 1.0) @ table
+        else:
+            summed = F.embedding_bag(rows.flatten(0, -2), table, mode="sum")
+        return self.join(summed.reshape(*rows.shape[:-2], -1) / math.sqrt(len(self.offsets)))

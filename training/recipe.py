@@ -1,0 +1,60 @@
+"""Recipes: everything that decides a training run, as YAML."""
+
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from tiips_hf.configuration_tiips import ROLES, TiipsConfig
+from tiips_hf.domains.splits import SPLITS
+
+RECIPES = Path(__file__).parent / "recipes"
+
+
+@dataclass
+class ModelRecipe:
+    model: dict[str, Any]  # fields of TiipsConfig
+    training: dict[str, Any]  # fields of TrainingArguments
+    final_target_share: float = 1.0
+    fewer_examples_share: float = 0.0
+    muon: bool = False
+
+    def __post_init__(self) -> None:
+        # A config would take a misspelt key without a word.
+        if unknown := self.model.keys() - {entry.name for entry in fields(TiipsConfig)}:
+            raise ValueError(f"unknown model setting {min(unknown)!r}")
+        if "max_steps" not in self.training:
+            raise ValueError("training needs max_steps, because the data is endless")
+
+
+@dataclass
+class Recipe:
+    domain: str
+    split: str
+    features: bool
+    seed: int
+    models: dict[str, ModelRecipe] = field(default_factory=dict)
+
+
+def load_recipe(name: str, **overrides: Any) -> Recipe:
+    """Read a bundled recipe or a YAML file. `overrides` that are not None replace its top-level settings."""
+    bundled = {path.stem: path for path in sorted(RECIPES.glob("*.yaml"))}
+    path = bundled.get(name, Path(name))
+    if not path.is_file():
+        raise ValueError(f"{name} is neither a file nor a bundled recipe ({', '.join(bundled)})")
+    try:
+        settings = dict(yaml.safe_load(path.read_text(encoding="utf-8")))
+        settings |= {key: value for key, value in overrides.items() if value is not None}
+        per_domain = settings.pop("per_domain", {}).get(settings["domain"], {})
+        models = {role: ModelRecipe(**settings.pop(role)) for role in ROLES}
+        for role, model in per_domain.items():
+            models[role].model = models[role].model | model
+        recipe = Recipe(**settings, models=models)
+    except KeyError as error:
+        raise ValueError(f"{path}: {error} is missing") from None
+    except (yaml.YAMLError, TypeError, ValueError, AttributeError) as error:
+        raise ValueError(f"{path}: {error}") from None
+    if recipe.split not in SPLITS:
+        raise ValueError(f"{path}: unknown split {recipe.split!r}; choose from {', '.join(SPLITS)}")
+    return recipe
