@@ -1,7 +1,7 @@
 """What the models, the search and the trainer need to know about a language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
@@ -103,6 +103,7 @@ class Domain(ABC):
     step_vocabulary: Sequence[str]
     num_examples: int  # in a sampled task, and so in what the models see
     independent_steps: bool  # no step reads another's result
+    example: tuple[tuple[Column, ...], Column]  # inputs and targets of an easy task, to compile the kernels with
     rungs: Sequence[Rung]
     state_features: FeatureShape
     goal_features: FeatureShape
@@ -132,6 +133,14 @@ class Domain(ABC):
     @abstractmethod
     def remaining(self, state: State, targets: Column) -> Column | None:
         """What is left to produce, or None at a dead end."""
+
+    def key(self, state: State) -> Hashable:
+        """Equal for states from which the same programs can be finished."""
+        return state
+
+    def obstacle(self, inputs: tuple[Column, ...], targets: Column) -> str | None:
+        """Why no program can fit, where that is plain without a search."""
+        return None
 
     def tidy(self, steps: Sequence[Step], arity: int) -> tuple[Step, ...]:
         """The same program without the steps that its output does not depend on."""

@@ -1,6 +1,7 @@
 """The paper's encoder-decoder, for both roles. It sees ids and features, never a language."""
 
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any, ClassVar
 
 import torch
@@ -10,6 +11,7 @@ from transformers import GenerationMixin, PreTrainedModel, initialization
 from transformers.cache_utils import DynamicCache, EncoderDecoderCache
 from transformers.utils import ModelOutput
 
+from tiips_hf.bundled import locate
 from tiips_hf.configuration_tiips import TiipsConfig, TiipsPairConfig
 from tiips_hf.dsl import BOS, PAD, SEPARATOR
 from tiips_hf.layers import FeatureEmbedding, Stack, View, relative_buckets
@@ -209,6 +211,18 @@ class TiipsPair(TiipsPreTrainedModel):
             domains = f"{config.synthesizer.domain} and {config.subgoal_model.domain}"
             raise ValueError(f"the synthesizer and the subgoal model are for different domains: {domains}")
         self.post_init()
+
+    @classmethod
+    def load(cls, name: str | PathLike, dtype: torch.dtype | str = torch.float32, **hub_options: Any) -> "TiipsPair":
+        """`from_pretrained` for a bundled name, a folder or a Hub id, which refuses an incomplete checkpoint."""
+        source = locate(name)
+        found = TiipsPairConfig.get_config_dict(source, **hub_options)[0].get("model_type")
+        if found != TiipsPairConfig.model_type:
+            raise ValueError(f"{name} does not hold a pair of TIIPS models (its model type is {found})")
+        pair, report = cls.from_pretrained(source, dtype=dtype, use_safetensors=True, output_loading_info=True, **hub_options)
+        if report["missing_keys"]:
+            raise ValueError(f"{name} lacks weights, such as {min(report['missing_keys'])}")
+        return pair
 
     @classmethod
     def from_models(cls, synthesizer: TiipsModel, subgoal_model: TiipsModel) -> "TiipsPair":

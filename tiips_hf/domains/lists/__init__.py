@@ -47,6 +47,7 @@ class ListDomain(Domain):
     value_vocabulary = step_vocabulary = syntax.VOCABULARY
     num_examples = sampling.NUM_EXAMPLES
     independent_steps = False
+    example = ((((3, 1, 2), (5,), (0, 4)),), ((6, 4, 2), (10,), (8, 0)))
     # Long programs fit by chance more often, so every 5-step program is ruled out before any longer one is tried.
     rungs = (Rung(1, 5), Rung(10, 5), Rung(2000, 5), Rung(3, 9), Rung(30, 9))
     state_features, goal_features = features.STATE_FEATURES, features.GOAL_FEATURES
@@ -91,6 +92,17 @@ class ListDomain(Domain):
 
     def remaining(self, state: State, targets: Column) -> Column:
         return targets
+
+    def key(self, state: State) -> frozenset[Column]:
+        return frozenset(state.variables)
+
+    def obstacle(self, inputs: tuple[Column, ...], targets: Column) -> str | None:
+        if all(type(column[0]) is int for column in inputs):
+            return "every operation needs a list, and all arguments are numbers (in a file, one list is written [[3, 1, 2]])"
+        for number, (target, *arguments) in enumerate(zip(targets, *inputs, strict=True), 1):
+            if type(target) is tuple and len(target) > max(len(value) for value in arguments if type(value) is tuple):
+                return f"the output of example {number} is longer than its inputs, and no operation makes a list longer"
+        return None
 
     def tidy(self, steps: Sequence[Step], arity: int) -> tuple[Step, ...]:
         statements = dict(enumerate(syntax.to_statements(steps, arity), arity))

@@ -20,6 +20,7 @@ class StringDomain(Domain):
     value_vocabulary, step_vocabulary = tokens.VALUE_VOCABULARY, tokens.STEP_VOCABULARY
     num_examples = sampling.NUM_EXAMPLES
     independent_steps = True
+    example = ((("a b", "c d"),), ("B.", "D."))
     rungs = (Rung(1, 100), Rung(8, 100))
     state_features, goal_features = features.STATE_FEATURES, features.GOAL_FEATURES
 
@@ -62,6 +63,12 @@ class StringDomain(Domain):
         if not all(map(str.startswith, targets, state.output)):
             return None
         return tuple(map(str.removeprefix, targets, state.output))
+
+    def obstacle(self, inputs: tuple[Column, ...], targets: Column) -> str | None:
+        for number, (text, target) in enumerate(zip(inputs[0], targets, strict=True), 1):
+            if missing := set(target) - set(text) - set(tokens.ALPHABET):
+                return f"the output of example {number} has {min(missing)!r}, which the string language can copy but not write"
+        return None
 
     def format_steps(self, steps: Sequence[Step], arity: int) -> list[str]:
         return list(map(syntax.format_step, steps))

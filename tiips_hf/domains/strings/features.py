@@ -166,8 +166,7 @@ def featurize(queries: Sequence[Query]) -> tuple[np.ndarray, np.ndarray, np.ndar
     inputs = [text[:VISIBLE_CHARACTERS] for column in numbering for text in column]
     examples, width = len(queries[0].goal), max(1, *map(len, inputs))
     memory = load(inputs)
-    kernels.scan_types(memory)
-    # A fixed width, so that a query's features do not depend on the others in its batch.
+    kernels.scan_regexes(memory, t.NUMBER)
     goals = pack([text for query in queries for text in query.goal], max(width, kernels.SAMPLED_LENGTH) + 2 + LOOKAHEAD)
 
     state_ids = np.zeros((len(queries), examples, width), np.int64)

@@ -15,6 +15,7 @@ TEXT, STALE = 0, -1
 NUM_PLANES = 1 + t.CHAR + 1 - t.FIRST_DELIMITER  # delimiters and types have adjacent tokens
 STEP_WIDTH = 7
 WILDCARD = 0  # as a token and as a character: stands for a character that is not chosen yet
+NO_WILDCARD = -1  # as a set of characters, all of them
 
 SMALL, CAPITAL, NUMERAL, DELIMITER = 1, 2, 4, 8
 CODES = np.zeros(t.NUMBER, np.int64)
@@ -22,6 +23,8 @@ CODES[t.FIRST_CHARACTER :] = list(t.ALPHABET.encode())
 CLASSES = np.zeros(128, np.int64)
 CLASSES[CODES[t.FIRST_CHARACTER :]] = [SMALL] * 26 + [CAPITAL] * 26 + [NUMERAL] * 10 + [DELIMITER] * 21
 TYPE_CLASSES = np.array([NUMERAL, SMALL | CAPITAL, 7, CAPITAL, CAPITAL, SMALL, NUMERAL, 15])
+WRITES = np.zeros(t.REMOVE_ALL + 1, np.int64)  # the column of the character that a modification writes, or 0
+WRITES[[t.REPLACE, t.SUBSTITUTE_ALL, t.SUBSTITUTE]] = 2, 2, 3
 SUBSTRINGS, MODIFICATIONS = np.array(t.SUBSTRINGS), np.array(t.MODIFICATIONS)
 
 compiled = njit(cache=True, nogil=True, error_model="numpy")
@@ -150,7 +153,7 @@ def apply(memory, steps, s, row, out):
             last = first + (0 <= first < count)
         if op >= t.SUBSTITUTE:
             size = append(memory, row, 0, n, out, 0)
-        char = CODES[steps[s, 3]] if op == t.SUBSTITUTE else CODES[b] if op == t.SUBSTITUTE_ALL else -1
+        char = CODES[steps[s, WRITES[op]]] if WRITES[op] else -1
         for k in range(first, last):
             left, right = np.int64(memory[row, plane, 2 * k + 1]), np.int64(memory[row, plane, 2 * k + 2])
             if op >= t.SUBSTITUTE:
@@ -215,9 +218,10 @@ def fingerprints(memory, steps, ends):
 
 
 @compiled
-def scan_types(memory):
+def scan_regexes(memory, first):
+    """Cache the inputs' matches of every regex from token `first` on."""
     for row in range(len(memory) // 3):
-        for regex in range(t.NUMBER, t.CHAR + 1):
+        for regex in range(first, t.CHAR + 1):
             matches(memory, row, regex)
 
 
@@ -240,12 +244,13 @@ def index_outputs(outputs):
 def locate(memory, row, outputs, chains, e):
     """Where a text first occurs in an output (or -1), and which characters its wildcard can be, as bits modulo 64."""
     n, anchor = memory[row, TEXT, 0], 0
-    while anchor < n and memory[row, TEXT, anchor + 1] == WILDCARD:
+    if n == 0:
+        return 0, NO_WILDCARD
+    while anchor < n - 1 and memory[row, TEXT, anchor + 1] == WILDCARD:
         anchor += 1
-    if anchor == n:
-        return 0, -1
     earliest, fillers = -1, 0
-    position = chains[e, memory[row, TEXT, anchor + 1]]
+    anywhere = memory[row, TEXT, anchor + 1] == WILDCARD
+    position = anchor if anywhere else chains[e, memory[row, TEXT, anchor + 1]]
     while position >= 0 and position - anchor + n <= outputs[e, 0]:
         start, filler, i = position - anchor, -1, 0
         while i < n and start >= 0:
@@ -257,31 +262,35 @@ def locate(memory, row, outputs, chains, e):
             i += 1
         if i == n:
             if filler < 0:
-                return start, -1
+                return start, NO_WILDCARD
             earliest, fillers = start if earliest < 0 else earliest, fillers | 1 << (filler & 63)
-        position = chains[e, 128 + position]
+        position = position + 1 if anywhere else chains[e, 128 + position]
     return earliest, fillers
 
 
 @compiled
-def survey(memory, steps, outputs, chains, loose):
-    """Run simple steps: rows (hash of the results, hash of the first one, examples left empty), and places.
+def survey(memory, steps, outputs, chains):
+    """Run simple steps: rows (hash of the results, hash of the first one, examples left empty, strays), and places.
 
-    A step's first place is -1 unless it occurs in every output. Unless `loose`, a step that leaves empty an example
-    with some output is dropped at once.
+    A stray is a character that the step writes and that its example's output lacks, in either case.
+    A step's first place is -1 unless it occurs in every output. GetSpan, by far the most numerous, is dropped as soon
+    as it leaves empty an example with some output.
     """
     examples = len(outputs)
-    facts, places = np.zeros((len(steps), 3), np.int64), np.full((len(steps), examples, 2), -1, np.int16)
+    facts, places = np.zeros((len(steps), 4), np.int64), np.full((len(steps), examples, 2), -1, np.int16)
     for s in range(len(steps)):
-        digest, occurs = 1, True
+        digest, occurs, char = 1, True, CODES[steps[s, WRITES[steps[s, 0]]]] * (WRITES[steps[s, 0]] > 0)
         for e in range(examples):
             size = apply(memory, steps, s, e, 2 * examples)
             if size == 0 and outputs[e, 0]:
                 facts[s, 2] += 1
-                if not loose:
+                if steps[s, 0] == t.GET_SPAN:
                     occurs = False
                     break
             digest = mix(mix_text(memory, 2 * examples, digest), size)
+            if char and chains[e, char] < 0 and not (CLASSES[char] & (SMALL | CAPITAL) and chains[e, char ^ 32] >= 0):
+                for i in range(1, size + 1):
+                    facts[s, 3] += memory[2 * examples, TEXT, i] == char
             if e == 0:
                 facts[s, 1] = digest
             if occurs:
@@ -302,10 +311,10 @@ def possible_fillers(memory, outers, o, outputs, chains, e):
 
 
 @compiled
-def compose(memory, inners, leads, outers, wild, characters, outputs, chains, rows, places):
+def compose(memory, inners, leads, outers, characters, outputs, chains, rows, places):
     """Find the Compose steps that occur in every output and differ from their inner step.
 
-    `wild[o]` is the column of an outer step's wildcard, or 0; it is filled from the tokens in `characters`.
+    An outer step's wildcard is filled from the tokens in `characters`.
     Inner steps with equal `leads` agree on the first example, and share the work on it when adjacent.
     Fills `rows` (inner, outer, character) and `places`, and returns their number.
     """
@@ -320,15 +329,17 @@ def compose(memory, inners, leads, outers, wild, characters, outputs, chains, ro
         for o in range(len(outers)):
             if i == 0 or leads[i] != leads[i - 1]:
                 lead_fillers[o] = possible_fillers(memory, outers, o, outputs, chains, first)
-            fillers, e = lead_fillers[o], 1
-            while wild[o] and fillers and e < examples:
+            fillers, wild, e = lead_fillers[o], WRITES[outers[o, 0]], 1
+            while wild and fillers and e < examples:
                 fillers &= possible_fillers(memory, outers, o, outputs, chains, e)
                 e += 1
-            for c in range(0 if not fillers else len(characters) if wild[o] else 1):
+            if not fillers or (wild and fillers == NO_WILDCARD):
+                continue
+            for c in range(len(characters) if wild else 1):
                 for column in range(4):
                     outer[0, column] = outers[o, column]
-                if wild[o]:
-                    outer[0, wild[o]] = characters[c]
+                if wild:
+                    outer[0, wild] = characters[c]
                     illegal = outer[0, 0] == t.REPLACE and characters[c] < t.FIRST_DELIMITER
                     if illegal or not fillers >> (CODES[characters[c]] & 63) & 1:
                         continue
@@ -343,7 +354,7 @@ def compose(memory, inners, leads, outers, wild, characters, outputs, chains, ro
                         changed |= memory[2 * examples, TEXT, k] != memory[examples + e, TEXT, k]
                     e -= 1
                 if e < 0 and changed:
-                    rows[size, 0], rows[size, 1], rows[size, 2] = i, o, outer[0, wild[o]]
+                    rows[size, 0], rows[size, 1], rows[size, 2] = i, o, characters[c] if wild else 0
                     size += 1
     return size
 
@@ -508,7 +519,7 @@ def draw_simple_step(memory, tallies, op, step, results):
         elif op == t.REPLACE:
             step[0, 2] = t.FIRST_DELIMITER + below(len(t.DELIMITERS))
         if op == t.CONST or op == t.SUBSTITUTE or op == t.SUBSTITUTE_ALL:
-            step[0, 1 if op == t.CONST else 3 if op == t.SUBSTITUTE else 2] = t.FIRST_CHARACTER + below(len(t.ALPHABET))
+            step[0, max(WRITES[op], 1)] = t.FIRST_CHARACTER + below(len(t.ALPHABET))
         if execute(memory, step, results):
             return True
     return False

@@ -1,0 +1,181 @@
+"""The `tiips` command. Heavy libraries are imported inside the commands, so that help and errors come at once."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from tqdm import tqdm
+from typer import Argument, Option
+
+from tiips_hf.answers import Answer, answer
+from tiips_hf.bundled import BUNDLED
+from tiips_hf.metrics import summarize
+from tiips_hf.search import STRATEGIES
+from tiips_hf.settings import MODES, Settings
+from tiips_hf.task_files import Entry, read_entries, spread
+
+if TYPE_CHECKING:
+    from tiips_hf.pipeline import TiipsPipeline
+
+app = typer.Typer(help="Programming by example with TIIPS.", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+Tasks = Annotated[typer.FileBinaryRead, Argument(help="JSON Lines, a task per line; - is standard input.")]
+Model = Annotated[str | None, Option(help="A bundled name, a folder or a Hub id. By default chosen from the values.")]
+Strategy = Annotated[str, Option(help=f"When to ask for guidance: {', '.join(STRATEGIES)}.")]
+Mode = Annotated[str, Option(help=f"Where steps come from: {', '.join(MODES)}.")]
+NumBeams = Annotated[int, Option(help="Beam size; in rank mode, the first width.")]
+MaxSteps = Annotated[int | None, Option(help="Longest program. By default 10 for strings, and 10 less the inputs for lists.")]
+Timeout = Annotated[float, Option(help="Safety stop, in seconds per task.")]
+Bound = Annotated[int | None, Option(help="Fail steps that make larger numbers. The paper's benchmark has 50.")]
+Device = Annotated[str, Option(help="Where the models run, such as cpu or cuda.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def say(message: str) -> None:
+    tqdm.write(message, file=sys.stderr)
+
+
+def _pipelines(model: str | None, device: str) -> Callable[[str], "TiipsPipeline"]:
+    """From a domain to its pipeline, which is loaded on first use."""
+
+    @cache
+    def load(name: str) -> "TiipsPipeline":
+        say(f"Using {name}. (The first run compiles the search, which takes up to half a minute.)")
+        from transformers.utils.logging import disable_progress_bar
+
+        from tiips_hf.pipeline import TiipsPipeline
+
+        disable_progress_bar()
+        return TiipsPipeline.from_pretrained(name, device=device)
+
+    return lambda domain: load(model or BUNDLED[domain])
+
+
+def _read(tasks: typer.FileBinaryRead) -> list[Entry]:
+    if not (entries := list(read_entries(tasks.read()))):
+        raise ValueError(f"{tasks.name} holds no tasks")
+    return entries
+
+
+def _answers(entries: list[Entry], pipelines: Callable[[str], "TiipsPipeline"], settings: Settings) -> Iterator[Answer]:
+    for entry in entries:
+        found = answer(entry, pipelines, **asdict(settings))
+        if found.malformed:
+            say(f"error: {found.result.reason}")
+        yield found
+
+
+def _as_json(found: Answer) -> str:
+    result = found.result
+    row = {
+        "program": None if result.program is None else str(result.program),
+        "seconds": round(result.seconds, 6),
+        "guidance_calls": result.guidance_calls,
+        "predictions": found.predictions,
+        "solved_by": result.solved_by,
+        "reason": result.reason,
+        "timed_out": result.timed_out,
+    }
+    return json.dumps(row)
+
+
+def _as_text(found: Answer, python: bool) -> str:
+    place, program = found.entry.place, found.result.program
+    if program is None:
+        return f"{'# ' * python}{place}: no program: {'the task is malformed' if found.malformed else found.result.reason}"
+    if python:
+        return f"# {place}: {program}\n{program.to_python()}"
+    lines = [f"{place}: {program}"]
+    for row, prediction in zip(found.entry.held_out, found.predictions, strict=True):
+        lines.append(f"  {', '.join(map(json.dumps, row.arguments))} -> {'fails' if prediction is None else json.dumps(prediction)}")
+    return "\n".join(lines)
+
+
+@app.command()
+def solve(
+    tasks: Tasks,
+    model: Model = None,
+    strategy: Strategy = Settings.strategy,
+    mode: Mode = Settings.mode,
+    num_beams: NumBeams = Settings.num_beams,
+    max_steps: MaxSteps = None,
+    timeout: Timeout = Settings.timeout,
+    bound: Bound = None,
+    device: Device = "cpu",
+    as_json: AsJson = False,
+    python: Annotated[bool, Option("--python", help="Print each program as plain Python.")] = False,
+) -> None:
+    """Find a program for each task. Exits with 1 if a task was malformed."""
+    if as_json and python:
+        raise ValueError("choose either --json or --python")
+    settings, malformed = Settings(strategy, mode, num_beams, max_steps, timeout, bound), False
+    for found in _answers(_read(tasks), _pipelines(model, device), settings):
+        print(_as_json(found) if as_json else _as_text(found, python), flush=True)
+        malformed |= found.malformed
+    raise typer.Exit(int(malformed))
+
+
+@app.command()
+def evaluate(
+    tasks: Tasks,
+    model: Model = None,
+    strategy: Strategy = Settings.strategy,
+    mode: Mode = Settings.mode,
+    num_beams: NumBeams = Settings.num_beams,
+    max_steps: MaxSteps = None,
+    timeout: Timeout = Settings.timeout,
+    bound: Bound = None,
+    device: Device = "cpu",
+    limit: Annotated[int | None, Option(min=1, help="Score only this many tasks, spread evenly over the file.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score a task file, in our form or as ExeDec released it. Exits with 1 if a task was malformed."""
+    settings, pipelines = Settings(strategy, mode, num_beams, max_steps, timeout, bound), _pipelines(model, device)
+    entries = spread(_read(tasks), limit)
+    answers = list(tqdm(_answers(entries, pipelines, settings), total=len(entries), unit="task"))
+    domains = sorted({found.result.program.domain for found in answers if found.result.program is not None})
+    splits = {str(pipelines(domain).model.config.synthesizer.training_split) for domain in domains}
+    report: dict[str, Any] = summarize(answers) | asdict(settings) | {"training_split": ", ".join(sorted(splits)) or None}
+    if as_json:
+        print(json.dumps(report))
+    else:
+        for name, value in report.items():
+            print(f"{name.replace('_', ' '):28}{'-' if value is None else value}{'%' * (name in ('fit', 'right') and value is not None)}")
+    raise typer.Exit(int(report["malformed"] > 0))
+
+
+@app.command()
+def train(
+    recipe: Annotated[str, Argument(help="A YAML file, or the name of a bundled recipe such as paper or lists-cpu.")],
+    output: Annotated[Path | None, Option(help="The run's folder, by default runs/RECIPE. A run in it is resumed.")] = None,
+    minutes: Annotated[float | None, Option(min=0, help="Save and stop after this long, per model.")] = None,
+    role: Annotated[str | None, Option(help="Train only the synthesizer or only the subgoal_model.")] = None,
+    init: Annotated[str | None, Option(help="Start from this pair's weights.")] = None,
+    domain: Annotated[str | None, Option(help="Replaces the recipe's.")] = None,
+    split: Annotated[str | None, Option(help="Replaces the recipe's.")] = None,
+    seed: Annotated[int | None, Option(help="Replaces the recipe's.")] = None,
+) -> None:
+    """Train a synthesizer and a subgoal model from a recipe."""
+    from tiips_hf.configuration_tiips import ROLES
+    from tiips_hf.training import train as training
+    from tiips_hf.training.recipe import load_recipe
+
+    if role not in (None, *ROLES):
+        raise ValueError(f"unknown role {role!r}; choose from {', '.join(ROLES)}")
+    output = output or Path("runs", Path(recipe).stem)
+    settings = load_recipe(recipe, domain=domain, split=split, seed=seed)
+    for name, steps in training.train(settings, output, [role] if role else ROLES, minutes, init).items():
+        say(f"{output / name}: {f'{steps:,} steps to go; run the command again to go on' if steps else 'finished'}")
+
+
+def main() -> None:
+    try:
+        app()
+    except (ValueError, OSError) as error:
+        say(f"error: {error}")
+        sys.exit(2)

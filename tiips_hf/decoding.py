@@ -1,0 +1,108 @@
+"""Two ways to read a decoder: score given sequences, or search for the best ones. Neither knows a language."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from tiips_hf.dsl import BOS, EOS, PAD
+from tiips_hf.modeling_tiips import TiipsEncoding, TiipsModel
+from tiips_hf.processing_tiips import pad
+
+Mask = Callable[[int, tuple[int, ...]], Sequence[int]]  # (query, prefix) to the tokens that may come next
+
+TOKENS_PER_TREE = 512  # before prefixes are shared; attention grows with the square of what remains
+
+
+class Decoded(NamedTuple):
+    source: int  # the query that it answers
+    tokens: tuple[int, ...]
+    score: float
+
+
+def _select(encoding: TiipsEncoding, rows: np.ndarray) -> TiipsEncoding:
+    return TiipsEncoding(*(tensor[torch.from_numpy(rows)] for tensor in encoding.values()))
+
+
+def score_sequences(model: TiipsModel, encoding: TiipsEncoding, sequences: Sequence[Sequence[Sequence[int]]]) -> list[np.ndarray]:
+    """The log probability of each of `sequences[q]` as an answer to query q, in one decoder pass.
+
+    A query's sequences are merged into a tree, so adjacent ones pay once for the prefix that they share.
+    """
+    sizes = np.array(list(map(len, sequences)))
+    targets = pad([sequence for group in sequences for sequence in group])
+    inputs = np.column_stack([np.full(len(targets), BOS), targets[:, :-1]])
+    real, depth = targets != PAD, targets.shape[1]
+    starts_tree = np.concatenate([np.arange(size) for size in sizes]) % max(1, TOKENS_PER_TREE // depth) == 0
+    tree = starts_tree.cumsum() - 1
+
+    # A token is a new node unless the sequence before has the same prefix.
+    is_new = real.copy()
+    differs = np.logical_or.accumulate((inputs[1:] != inputs[:-1]) | ~real[:-1], axis=1)
+    is_new[1:] &= differs | starts_tree[1:, None]
+    numbers = is_new.cumsum().reshape(is_new.shape) - 1
+    nodes = np.maximum.accumulate(numbers * is_new, axis=0) - numbers[starts_tree, 0][tree, None]
+    nodes[~real] = 0
+
+    trees, width = tree[-1] + 1, nodes.max() + 1
+    owner, step = is_new.nonzero()
+    at = tree[owner], nodes[owner, step]
+    tokens, positions = np.zeros((trees, width), np.int64), np.zeros((trees, width, 2), np.int64)
+    tokens[at] = inputs[owner, step]
+    positions[at] = np.broadcast_to(model.decoder_positions(torch.from_numpy(inputs)).numpy(), (*inputs.shape, 2))[owner, step]
+    visible = np.zeros((trees, width, width), bool)
+    visible[at[0][:, None], at[1][:, None], nodes[owner] * (np.arange(depth) <= step[:, None])] = True
+
+    tokens_in, positions_in, visible_in = (torch.from_numpy(array).to(model.device) for array in (tokens, positions, visible))
+    logits = model(
+        encoder_outputs=_select(encoding, np.arange(len(sizes)).repeat(sizes)[starts_tree]),
+        decoder_input_ids=tokens_in,
+        decoder_positions=positions_in,
+        decoder_visibility=visible_in,
+    ).logits
+    log_probs = logits.float().log_softmax(-1).cpu().numpy()
+    return np.split((log_probs[tree[:, None], nodes, targets] * real).sum(1, dtype=float), sizes.cumsum()[:-1])
+
+
+def beam_search(
+    model: TiipsModel,
+    encoding: TiipsEncoding,
+    scores: Sequence[float],
+    allowed: Mask,
+    num_beams: int,
+    spend: Callable[[int], None],
+) -> list[Decoded]:
+    """ExeDec's decode: one beam across all queries, which start from their `scores`. Best first, without EOS.
+
+    `allowed` must end every sequence in time.
+    """
+    live = [Decoded(source, (), score) for source, score in enumerate(scores)]
+    complete: list[Decoded] = []
+    cache = None
+    while True:
+        spend(len(live))
+        prefixes = torch.tensor([(BOS, *tokens) for _, tokens, _ in live], device=model.device)
+        output = model(**model.prepare_inputs_for_generation(prefixes, encoding, cache, use_cache=True))
+        log_probs = output.logits[:, -1].float().log_softmax(-1).cpu().numpy()
+        totals = np.full(log_probs.shape, -np.inf)
+        for row, (source, tokens, score) in enumerate(live):
+            options = list(allowed(source, tokens))
+            totals[row, options] = score + log_probs[row, options]
+
+        extensions = np.flatnonzero(totals > -np.inf)
+        rows, grown = [], []
+        for index in extensions[np.argsort(-totals.flat[extensions], kind="stable")[: 2 * num_beams]].tolist():
+            row, token = divmod(index, totals.shape[1])
+            source, tokens, _ = live[row]
+            if token == EOS:
+                complete.append(Decoded(source, tokens, totals[row, token]))
+            elif len(grown) < num_beams:
+                rows.append(row)
+                grown.append(Decoded(source, (*tokens, token), totals[row, token]))
+        complete = sorted(complete, key=lambda decoded: -decoded.score)[:num_beams]
+        if not grown or (len(complete) == num_beams and grown[0].score <= complete[-1].score):
+            break
+        live, encoding, cache = grown, _select(encoding, np.array(rows)), output.cache
+        cache.reorder_cache(torch.tensor(rows, device=model.device))
+    return complete

@@ -1,0 +1,111 @@
+"""Examples in, a program out."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields
+from os import PathLike
+from typing import Any
+
+import torch
+from transformers import Pipeline
+
+from tiips_hf.bundled import locate
+from tiips_hf.dsl import Query
+from tiips_hf.modeling_tiips import TiipsPair
+from tiips_hf.processing_tiips import TiipsProcessor
+from tiips_hf.result import Result
+from tiips_hf.settings import Settings
+from tiips_hf.solver import Solver
+from tiips_hf.tasks import Task, TaskError
+
+SETTINGS = [setting.name for setting in fields(Settings)]
+
+
+def _is_batch(inputs: Any) -> bool:
+    """Whether a list holds tasks, rather than the examples of one."""
+    return any(isinstance(item, Task) or (isinstance(item, Mapping) and "examples" in item) for item in inputs)
+
+
+class TiipsPipeline(Pipeline):
+    """Finds a program that fits a few examples.
+
+    >>> pipe = TiipsPipeline.from_pretrained("tiips-lists")
+    >>> pipe([([3, 1, 2], [6, 4, 2]), ([5], [10]), ([0, 4], [8, 0])]).program([7, 9])
+    [18, 14]
+
+    The fields of `Settings` can be given here, as defaults, or with each call.
+    """
+
+    _load_processor = True
+    _load_tokenizer = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+
+    model: TiipsPair
+    processor: TiipsProcessor
+
+    def __init__(self, model: TiipsPair, processor: TiipsProcessor, **kwargs: Any) -> None:
+        if processor.domain != model.config.synthesizer.domain:
+            raise ValueError(f"the models are for {model.config.synthesizer.domain}, and the processor for {processor.domain}")
+        super().__init__(model.eval(), processor=processor, **{"task": "program-synthesis", **kwargs})
+        self._compile()
+
+    @classmethod
+    def from_pretrained(
+        cls, name: str | PathLike, dtype: torch.dtype | str = torch.float32, revision: str = "main", token: str | bool | None = None, **kwargs: Any
+    ) -> "TiipsPipeline":
+        """Load a bundled pair (`tiips-lists` or `tiips-strings`), a folder or a Hub id."""
+        models = TiipsPair.load(name, dtype, revision=revision, token=token)
+        return cls(models, TiipsProcessor.from_pretrained(locate(name), revision=revision, token=token), **kwargs)
+
+    def save_pretrained(self, save_directory: str | PathLike, **kwargs: Any) -> None:
+        # The inherited method would write this file into the folder, and loading would then ask to trust it.
+        self.model.save_pretrained(save_directory, **kwargs)
+        self.processor.save_pretrained(save_directory)
+
+    def _compile(self) -> None:
+        """Compile the kernels or load them from the cache, so that no task's time or timeout pays for it."""
+        domain = self.processor.language
+        inputs, targets = domain.example
+        Solver(self.model, self.processor, Task(domain.name, inputs, targets), Settings(mode="exhaustive", timeout=float("inf"))).solve()
+        domain.workspace(inputs, targets).candidates(domain.start(inputs))
+        self.processor([Query(domain.start(inputs), targets)])
+
+    def __call__(self, inputs: Any, **settings: Any) -> Any:  # type: ignore[override]
+        """Solve one task (a list of examples, or a record with `examples`), or a batch of records.
+
+        A list of records gives a list of results, and an iterator or `Dataset` a lazy iterator. A malformed task
+        raises `TaskError` when alone; in a batch its result has the message as its `reason`.
+        """
+        chosen = self._forward_params | self._sanitize_parameters(**settings)[1]
+        if isinstance(inputs, list | tuple) and _is_batch(inputs):
+            return list(self._run_batch(inputs, chosen))
+        if isinstance(inputs, Iterable) and not isinstance(inputs, list | tuple | Mapping | str):
+            return self._run_batch(inputs, chosen)
+        return self.run_single(inputs, {}, chosen, {})
+
+    def _run_batch(self, tasks: Iterable[Any], settings: dict[str, Any]) -> Iterator[Result]:
+        for number, task in enumerate(tasks, 1):
+            try:
+                yield self.run_single(task, {}, settings, {})
+            except TaskError as error:
+                yield Result(reason=f"task {number}: {error}")
+
+    def _sanitize_parameters(self, **settings: Any) -> tuple[dict, dict, dict]:
+        if unknown := settings.keys() - set(SETTINGS):
+            raise TypeError(f"unknown setting {min(unknown)!r}; choose from {', '.join(SETTINGS)}")
+        settings = {name: value for name, value in settings.items() if value is not None}
+        Settings(**settings)
+        return {}, settings, {}
+
+    def preprocess(self, input_: Any, **_: Any) -> Task:  # type: ignore[override]
+        task = input_ if isinstance(input_, Task) else Task.read(input_, self.processor.domain)
+        if task.domain != self.processor.domain:
+            raise TaskError(f"this is a task on {task.domain}, and the model is for {self.processor.domain}")
+        return task
+
+    def get_inference_context(self) -> type[torch.inference_mode]:
+        return torch.inference_mode
+
+    def _forward(self, task: Task, **settings: Any) -> Result:  # type: ignore[override]
+        return Solver(self.model, self.processor, task, Settings(**settings)).solve()
+
+    def postprocess(self, result: Result, **_: Any) -> Result:  # type: ignore[override]
+        return result

@@ -1,0 +1,167 @@
+"""Where candidate steps come from. These are the only model calls during a search."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, pairwise
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from tiips_hf.decoding import Decoded, Mask, beam_search, score_sequences
+from tiips_hf.dsl import EOS, SEPARATOR, Column, Query, State, Step, Workspace
+from tiips_hf.modeling_tiips import TiipsEncoding, TiipsModel, TiipsPair
+from tiips_hf.processing_tiips import TiipsProcessor
+from tiips_hf.search import Budget, Node, Proposal
+
+QUERY_WORK, TOKEN_WORK = 30_000, 500
+QUERIES_PER_CALL = 32
+# A guided step asks the subgoal model about this many results, and the synthesizer about the best of those.
+GUIDED_SHORTLIST, GUIDED_FINALISTS = 48, 16
+
+
+@dataclass
+class ModelProposer:
+    models: TiipsPair
+    processor: TiipsProcessor
+    budget: Budget
+    bound: int | None
+
+    def encode(self, model: TiipsModel, queries: Sequence[Query]) -> TiipsEncoding:
+        self.budget.spend(QUERY_WORK * len(queries))
+        return model.encoder(**{name: tensor.to(model.device) for name, tensor in self.processor(queries).items()})
+
+    def execute(self, step: Step, state: State) -> Column | None:
+        return self.processor.language.execute(step, state, self.bound)
+
+
+@dataclass
+class GenerateSteps(ModelProposer):
+    """The paper's proposer: decodes subgoals (if guided) and then steps, and runs only what was decoded."""
+
+    num_beams: int
+
+    def __call__(self, beam: Sequence[Node], guided: bool) -> Iterator[Proposal]:
+        queries = [self.processor.show(Query(node.state, node.goal)) for node in beam]
+        parents, scores = list(beam), [node.score for node in beam]
+        if guided:
+            subgoals = self._decode_subgoals(queries, scores)
+            parents = [beam[decoded.source] for decoded, _ in subgoals]
+            queries = [Query(queries[decoded.source].state, subgoal, guided=True) for decoded, subgoal in subgoals]
+            scores = [decoded.score for decoded, _ in subgoals]
+        if not queries:
+            return
+
+        def allowed(source: int, prefix: Step) -> Sequence[int]:
+            return self.processor.language.next_step_tokens(prefix, queries[source].state)
+
+        for source, step, score in self._decode(self.models.synthesizer, queries, scores, allowed):
+            parent = parents[source]
+            # The step need not meet its subgoal: the search goes on from what really ran.
+            if (result := self.execute(step, parent.state)) is not None:
+                yield Proposal(parent, step, result, score, self._spread(queries[source].goal, parent.state) if guided else None)
+
+    def _decode(self, model: TiipsModel, queries: Sequence[Query], scores: Sequence[float], allowed: Mask) -> list[Decoded]:
+        encoding = self.encode(model, queries)
+        return beam_search(model, encoding, scores, allowed, self.num_beams, lambda tokens: self.budget.spend(TOKEN_WORK * tokens))
+
+    def _decode_subgoals(self, queries: Sequence[Query], scores: Sequence[float]) -> list[tuple[Decoded, Column]]:
+        language = self.processor.language
+
+        def allowed(source: int, prefix: Step) -> Sequence[int]:
+            goal, parts = queries[source].goal, _split(prefix)
+            tokens = language.next_value_tokens(parts[-1], goal[len(parts) - 1])
+            return tokens if len(parts) < len(goal) else [EOS if token == SEPARATOR else token for token in tokens]
+
+        subgoals = []
+        for decoded in self._decode(self.models.subgoal_model, queries, scores, allowed):
+            parts = _split(decoded.tokens)
+            subgoal = tuple(map(language.decode_value, parts, queries[decoded.source].goal))
+            if any(parts) and len(set(map(type, subgoal))) == 1:
+                subgoals.append((decoded, subgoal))
+        return subgoals
+
+    def _spread(self, subgoal: Column, state: State) -> Column:
+        """A subgoal for the shown examples as one for all, with None for the others."""
+        shown = dict(zip(self.processor.shown_examples(state), subgoal, strict=True))
+        return tuple(map(shown.get, range(len(state.output))))
+
+
+def _split(tokens: Step) -> list[Step]:
+    cuts = [-1, *(at for at, token in enumerate(tokens) if token == SEPARATOR), len(tokens)]
+    return [tokens[start + 1 : end] for start, end in pairwise(cuts)]
+
+
+class Option(NamedTuple):
+    """The steps that lead from one state to one result."""
+
+    log_prob: float  # of any of them, as the synthesizer judges by the final target
+    steps: list[Step]
+
+
+@dataclass
+class RankSteps(ModelProposer):
+    """Compiled code enumerates the valid steps, and the models put them in order."""
+
+    workspace: Workspace
+    options: dict[State, list[Option]] = field(default_factory=dict)
+
+    def score(self, model: TiipsModel, queries: Sequence[Query], answers: Sequence[Sequence[Sequence[int]]]) -> list[np.ndarray]:
+        """The log probability of each of `answers[q]` to query q."""
+        scores = []
+        for start in range(0, len(queries), QUERIES_PER_CALL):
+            part = slice(start, start + QUERIES_PER_CALL)
+            scores += score_sequences(model, self.encode(model, queries[part]), answers[part])
+        return scores
+
+    def __call__(self, beam: Sequence[Node], guided: bool) -> Iterator[Proposal]:
+        self._rank_options([node for node in beam if node.state not in self.options])
+        ranked = [(node.score + log_prob, node, steps) for node in beam for log_prob, steps in self.options[node.state]]
+        ranked.sort(key=lambda entry: -entry[0])
+        # Lazily, since only the steps that enter the beam need to be run.
+        runs = ((Proposal(node, steps[0], result, score), steps) for score, node, steps in ranked
+                if (result := self.execute(steps[0], node.state)) is not None)  # fmt: skip
+        return self._guide(list(islice(runs, GUIDED_SHORTLIST))) if guided else (proposal for proposal, _ in runs)
+
+    def _rank_options(self, nodes: Sequence[Node]) -> None:
+        asked, answers, groups = [], [], []
+        for node in nodes:
+            self.options[node.state] = []
+            # Sorted, so that the decoder shares their prefixes.
+            if candidates := sorted(zip(*self.workspace.candidates(node.state), strict=True)):
+                asked.append(Query(node.state, node.goal))
+                answers.append([step for step, _ in candidates])
+                groups.append([group for _, group in candidates])
+            self.budget.spend(TOKEN_WORK * len(candidates) // 10)
+        scores = self.score(self.models.synthesizer, asked, answers)
+        for query, steps, step_groups, log_probs in zip(asked, answers, groups, scores, strict=True):
+            chance: dict[int, float] = {}
+            members: dict[int, list[Step]] = {}
+            for step, group, probability in zip(steps, step_groups, np.exp(log_probs).tolist(), strict=True):
+                chance[group] = chance.get(group, 1e-300) + probability
+                members.setdefault(group, []).append(step)
+            self.options[query.state] = [Option(log(chance[group]), members[group]) for group in members]
+
+    def _guide(self, shortlist: list[tuple[Proposal, list[Step]]]) -> Iterator[Proposal]:
+        """Score log P(result | state, target) by the subgoal model, plus log P(step | state, result) by the synthesizer."""
+        by_parent: dict[Node, list[tuple[list[int], Proposal, list[Step]]]] = {}
+        for proposal, steps in shortlist:
+            label = self.processor.encode_subgoal(proposal.parent.state, proposal.result)
+            by_parent.setdefault(proposal.parent, []).append((label, proposal, steps))
+        families = [sorted(family, key=lambda entry: entry[0]) for family in by_parent.values()]
+        queries = [Query(parent.state, parent.goal) for parent in by_parent]
+        scores = self.score(self.models.subgoal_model, queries, [[label for label, _, _ in family] for family in families])
+        finalists = [
+            (proposal._replace(score=proposal.parent.score + log_prob, subgoal=proposal.result), steps)
+            for family, log_probs in zip(families, scores, strict=True)
+            for (_, proposal, steps), log_prob in zip(family, log_probs, strict=True)
+        ]
+        finalists = sorted(finalists, key=lambda entry: -entry[0].score)[:GUIDED_FINALISTS]
+
+        queries = [Query(proposal.parent.state, proposal.result, guided=True) for proposal, _ in finalists]
+        scores = self.score(self.models.synthesizer, queries, [steps for _, steps in finalists])
+        proposals = [
+            proposal._replace(step=steps[log_probs.argmax()], score=proposal.score + np.logaddexp.reduce(log_probs))
+            for (proposal, steps), log_probs in zip(finalists, scores, strict=True)
+        ]
+        return iter(sorted(proposals, key=lambda proposal: -proposal.score))

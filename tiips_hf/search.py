@@ -1,0 +1,102 @@
+"""The search loop and its three strategies. It knows no language and no model."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from tiips_hf.dsl import Column, Domain, State, Step
+
+STRATEGIES = ("tiips", "exedec", "baseline")
+
+
+class Node(NamedTuple):
+    """A partial program."""
+
+    state: State
+    goal: Column
+    steps: tuple[Step, ...] = ()
+    subgoals: tuple[Column | None, ...] = ()  # per step; None where it was unguided
+    score: float = 0.0
+
+
+class Proposal(NamedTuple):
+    parent: Node
+    step: Step
+    result: Column
+    score: float  # the parent's, plus the log probability of this step
+    subgoal: Column | None = None
+
+
+class Fit(NamedTuple):
+    """A program that fits the examples: steps that the models chose, and an ending that the finisher found."""
+
+    node: Node
+    ending: tuple[Step, ...] = ()
+
+
+Proposer = Callable[[Sequence[Node], bool], Iterable[Proposal]]  # (beam, guided) to proposals, best first
+Finisher = Callable[[Sequence[Node]], list[Fit]]
+
+
+class BudgetSpent(Exception):
+    """The search has done all the work that it may."""
+
+
+class TimedOut(BudgetSpent):
+    """The safety stop."""
+
+
+class Budget:
+    """Counts work, so that the same task gets the same answer on any machine. The clock is only a safety stop."""
+
+    def __init__(self, work: float, seconds: float) -> None:
+        self.spent, self.limit, self.deadline = 0, work, time.monotonic() + seconds
+
+    def spend(self, work: int) -> None:
+        self.spent += work
+        if self.spent > self.limit:
+            raise BudgetSpent
+        if time.monotonic() > self.deadline:
+            raise TimedOut
+
+    def lift(self) -> None:
+        """Remove both limits, for the bounded job of choosing among the programs found."""
+        self.limit = self.deadline = float("inf")
+
+
+@dataclass
+class Search:
+    domain: Domain
+    targets: Column
+    propose: Proposer
+    finish: Finisher
+    guidance_calls: int = 0
+
+    def run(self, beam: list[Node], strategy: str, max_steps: int, width: int) -> list[Fit]:
+        """Algorithm 1. The baseline never takes a guided step, and ExeDec takes nothing else.
+
+        TIIPS is ExeDec with a baseline attempt ahead of each guided step. A failed attempt is dropped, while guided
+        steps accumulate in the beam from which the next attempt starts.
+        """
+        for steps_left in range(max_steps, 0, -1):
+            if strategy == "tiips" and (fits := self.run(beam, "baseline", steps_left, width)):
+                return fits
+            beam = list(islice(self._extend(beam, guided=strategy != "baseline"), width))
+            if not beam:
+                break
+            if fits := self.finish(beam):
+                return fits
+        return []
+
+    def _extend(self, beam: list[Node], guided: bool) -> Iterable[Node]:
+        """The beam's children, best first, one per distinct state."""
+        self.guidance_calls += guided
+        seen = {self.domain.key(node.state) for node in beam}  # a step must get somewhere new
+        for parent, step, result, score, subgoal in self.propose(beam, guided):
+            state = self.domain.advance(parent.state, result)
+            goal, key = self.domain.remaining(state, self.targets), self.domain.key(state)
+            if goal is not None and (key not in seen or state.output == self.targets):
+                seen.add(key)
+                yield Node(state, goal, (*parent.steps, step), (*parent.subgoals, subgoal), score)

@@ -1,0 +1,91 @@
+"""Of all the programs that fit, which is the likeliest to be meant?
+
+A fit fixes what each step produces, and each result can usually be had by several steps. Programs that differ in text
+often behave alike, so each is judged by its support: the odds of all fitting programs, weighted by how well they
+agree with it on made-up inputs.
+"""
+
+import heapq
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tiips_hf.dsl import Column, Domain, Query, State, Step, Workspace
+from tiips_hf.search import Fit
+
+MAX_FITS, MAX_PROGRAMS = 32, 192
+NEW_INPUTS = 10  # agreement means giving the same answers on this many new inputs
+PLAUSIBLE = 0.02  # of the best odds; a program below it may support another but is never chosen
+CLOSE_RIVAL = 0.2  # of the best support
+MAX_RIVALS = 4
+MODEL_SHARE = 0.7
+
+Steps = tuple[Step, ...]
+Judge = Callable[[Sequence[Query], Sequence[Sequence[Step]]], list[np.ndarray]]  # log P(step | state, result)
+
+
+class Scored(NamedTuple):
+    log_odds: float
+    steps: Steps
+
+
+def by_support(workspace: Workspace, programs: Sequence[Scored]) -> list[Scored]:
+    """The best program of each behaviour, scored by its support, best first."""
+    if len(programs) == 1:
+        return list(programs)
+    programs = sorted(programs, key=lambda program: -program.log_odds)
+    prints = workspace.fingerprints([program.steps for program in programs])
+    leaders: dict[bytes, int] = {}
+    behaviours = [leaders.setdefault(row.tobytes(), number) for number, row in enumerate(prints)]
+    first = list(leaders.values())
+    odds = np.bincount(behaviours, np.exp([program.log_odds - programs[0].log_odds for program in programs]))[first]
+    prints, plausible = prints[first], np.flatnonzero(odds >= PLAUSIBLE * odds.max())
+    # People only ask about inputs on which the program that they mean has an answer.
+    answered = prints != 0
+    disagreement = ((prints[plausible, None] != prints) & answered).sum(2) / np.maximum(answered.sum(1), 1)
+    support = programs[0].log_odds + np.log((1 - disagreement) ** NEW_INPUTS @ odds)
+    return [Scored(support[k], programs[first[plausible[k]]].steps) for k in np.argsort(-support.round(9), kind="stable")]
+
+
+def _likeliest_combinations(slots: Sequence[Sequence[Scored]], limit: int) -> list[Scored]:
+    programs = [Scored(0.0, ())]
+    for slot in slots:
+        grown = (Scored(start.log_odds + step.log_odds, start.steps + step.steps) for start in programs for step in slot)
+        programs = heapq.nlargest(limit, grown, key=lambda program: program.log_odds)
+    return programs
+
+
+def choose(domain: Domain, workspace: Workspace, fits: Sequence[Fit], judge: Judge | None) -> list[tuple[Steps, Fit]]:
+    """The best program and then its close rivals, each with the fit that it came from."""
+    paths: dict[tuple[Query, ...], Fit] = {}
+    for fit in sorted(fits, key=lambda fit: len(fit.node.steps) + len(fit.ending))[:MAX_FITS]:
+        start = fit.node.state
+        trace = domain.trace(fit.node.steps + fit.ending, start.variables[: start.arity])
+        states = [domain.start(trace.inputs)] * len(trace.steps) if domain.independent_steps else domain.states(trace)[:-1]
+        paths.setdefault(tuple(Query(state, result, guided=True) for state, result in zip(states, trace.results, strict=True)), fit)
+
+    queries = list(dict.fromkeys(query for path in paths for query in path))
+    found = [workspace.alternatives(query.state, query.goal) for query in queries]
+    if judge is not None and domain.independent_steps:
+        opinions = judge(queries, [steps for steps, _ in found])
+        for k, ((steps, log_odds), opinion) in enumerate(zip(found, opinions, strict=True)):
+            mixed = (1 - MODEL_SHARE) * log_odds + MODEL_SHARE * opinion
+            found[k] = steps, mixed - np.logaddexp.reduce(mixed) + np.logaddexp.reduce(log_odds)
+    slots = {
+        query: [Scored(odds, (step,)) for step, odds in zip(steps, log_odds.tolist(), strict=True)]
+        for query, (steps, log_odds) in zip(queries, found, strict=True)
+    }
+    if domain.independent_steps:  # then support can be settled step by step, which covers far more programs
+        slots = {query: by_support(workspace, slot)[: 1 + MAX_RIVALS] for query, slot in slots.items()}
+
+    origins: dict[Steps, Fit] = {}
+    programs = []
+    for path, fit in paths.items():
+        for log_odds, steps in _likeliest_combinations([slots[query] for query in path], MAX_PROGRAMS // len(paths)):
+            steps = domain.tidy(steps, fit.node.state.arity)
+            origins.setdefault(steps, fit)
+            programs.append(Scored(log_odds, steps))
+    ranked = by_support(workspace, programs)
+    close = [steps for log_odds, steps in ranked if log_odds >= ranked[0].log_odds + np.log(CLOSE_RIVAL)]
+    return [(steps, origins[steps]) for steps in close[: 1 + MAX_RIVALS]]

@@ -1,0 +1,30 @@
+"""The options of a search."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from tiips_hf.search import STRATEGIES
+
+MODES = ("rank", "generate", "exhaustive")
+LIMITS = {"num_beams": 1_000, "max_steps": 100, "bound": 10**18}
+
+
+@dataclass(frozen=True)
+class Settings:
+    strategy: str = "tiips"
+    mode: str = "rank"
+    num_beams: int = 10  # in `rank`, the first width
+    max_steps: int | None = None  # by default the paper's: 10 for strings, and 10 less the inputs for lists
+    timeout: float = 60.0  # seconds per task; only a safety stop
+    bound: int | None = None  # a step fails if it makes a larger number; the paper's benchmark has 50
+
+    def __post_init__(self) -> None:
+        for name, options in (("strategy", STRATEGIES), ("mode", MODES)):
+            if getattr(self, name) not in options:
+                raise ValueError(f"unknown {name} {getattr(self, name)!r}; choose from {', '.join(options)}")
+        for name, limit in LIMITS.items():
+            value = getattr(self, name)
+            if (value is not None or name == "num_beams") and not (isinstance(value, Integral) and 1 <= value <= limit):
+                raise ValueError(f"{name} must be a whole number from 1 to {limit:,}, not {value!r}")
+        if not (isinstance(self.timeout, Real) and self.timeout > 0):
+            raise ValueError(f"timeout must be a positive number of seconds, not {self.timeout!r}")

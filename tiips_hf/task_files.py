@@ -1,0 +1,73 @@
+"""Reads task files: JSON Lines in our form, or as ExeDec released its test sets."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tiips_hf.program import Program
+from tiips_hf.tasks import Row, TaskError, read_rows
+
+
+class Entry(NamedTuple):
+    """One task of a file, not yet checked, or the reason why it cannot be read."""
+
+    place: str
+    record: dict[str, Any]
+    held_out: list[Row]
+    error: str | None = None
+
+
+def read_entries(content: bytes) -> Iterator[Entry]:
+    """A task per non-blank line; or the whole file as one JSON task, or a JSON list of them."""
+    try:
+        whole = json.loads(content)
+    except (ValueError, RecursionError):
+        for number, line in enumerate(content.splitlines(), 1):
+            if line.strip():
+                yield _entry(f"line {number}", line)
+    else:
+        for number, record in enumerate(whole if isinstance(whole, list) else [whole], 1):
+            yield _entry(f"task {number}" if isinstance(whole, list) else "line 1", record)
+
+
+def spread(entries: list[Entry], limit: int | None) -> list[Entry]:
+    """At most `limit` entries, evenly spaced, because test files may be ordered by length."""
+    count = min(limit or len(entries), len(entries))
+    return [entries[k * len(entries) // count] for k in range(count)]
+
+
+def _entry(place: str, record: Any) -> Entry:
+    try:
+        if isinstance(record, bytes):
+            record = json.loads(record.decode("utf-8-sig"))
+        if not isinstance(record, dict):
+            raise TaskError('a task must be a JSON object with "examples"')
+        if "examples" not in record and "inputs" in record:
+            record = _from_exedec(record)
+        return Entry(place, record, read_rows(record.get("held_out") or [], "held-out row", needs_output=False))
+    except json.JSONDecodeError as error:
+        return Entry(place, {}, [], f"not valid JSON ({error.msg}, column {error.colno})")
+    except UnicodeDecodeError:
+        return Entry(place, {}, [], "not UTF-8 text; save the file as UTF-8")
+    except (ValueError, RecursionError) as error:
+        return Entry(place, {}, [], str(error))
+
+
+def _exedec_value(text: str) -> int | list[int]:
+    """Read `4` or `[ 3 -1 ]`."""
+    return list(map(int, text.strip("[] ").split())) if "[" in text else int(text)
+
+
+def _from_exedec(record: dict[str, Any]) -> dict[str, Any]:
+    inputs, outputs, program = record["inputs"], record.get("outputs"), record.get("program")
+    all_text = all(isinstance(part, list) and all(isinstance(text, str) for text in part) for part in (inputs, outputs))
+    if not all_text or not isinstance(outputs, list) or len(inputs) != len(outputs):
+        raise TaskError('in ExeDec\'s form, "inputs" and "outputs" are equally long lists of text')
+    if inputs and re.match(r"x\d = ", inputs[0]):
+        inputs = [[_exedec_value(part.partition("=")[2]) for part in text.split("|")] for text in inputs]
+        outputs = list(map(_exedec_value, outputs))
+    elif isinstance(program, str):
+        program = str(Program("strings", tuple(tuple(map(int, step.split())) for step in program.split("|")), 1))
+    examples = [{"input": given, "output": output} for given, output in zip(inputs, outputs, strict=True)]
+    return {"examples": examples, "program": program}

@@ -1,0 +1,91 @@
+"""Users' examples, checked and arranged for the search."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tiips_hf.domains import get_domain
+from tiips_hf.dsl import Column, Value
+
+MAX_EXAMPLES = 100
+
+
+class TaskError(ValueError):
+    """A task is malformed. The message names the example at fault."""
+
+
+class Row(NamedTuple):
+    """An example or a held-out row, as it was given."""
+
+    arguments: tuple[Any, ...]
+    output: Any
+
+
+def read_rows(rows: object, label: str, needs_output: bool = True) -> list[Row]:
+    """Read `(input, output)` pairs, where several inputs are a tuple, or records, where they are a list."""
+    if not isinstance(rows, Sequence) or isinstance(rows, str):
+        raise TaskError(f"the {label}s must be a list, not {rows!r:.40}")
+    read = []
+    for number, row in enumerate(rows, 1):
+        if isinstance(row, Mapping):
+            for key in ("input", "output") if needs_output else ("input",):
+                if row.get(key) is None:
+                    raise TaskError(f'{label} {number} has no "{key}"')
+            given, output = row["input"], row.get("output")
+            read.append(Row(tuple(given) if isinstance(given, list | tuple) else (given,), output))
+        elif isinstance(row, list | tuple) and len(row) == 2:
+            read.append(Row(row[0] if isinstance(row[0], tuple) else (row[0],), row[1]))
+        else:
+            raise TaskError(f'{label} {number} is neither an (input, output) pair nor a record with "input" and "output"')
+    return read
+
+
+def _kind(value: Value) -> str:
+    return {tuple: "a list", int: "a number", str: "text"}.get(type(value), type(value).__name__)
+
+
+@dataclass(frozen=True)
+class Task:
+    """Checked examples. Held-out rows are no part of it, so they cannot reach the search."""
+
+    domain: str
+    inputs: tuple[Column, ...]  # a column per argument
+    targets: Column
+
+    @classmethod
+    def read(cls, task: object, domain: str | None = None) -> "Task":
+        """Check a list of examples, or a record with `examples`. Without `domain`, the first output decides it."""
+        if isinstance(task, Mapping):
+            if "examples" not in task:
+                raise TaskError('the task has no "examples"')
+            task = task["examples"]
+        rows = read_rows(task, "example")
+        if not 0 < len(rows) <= MAX_EXAMPLES:
+            raise TaskError(f"a task needs 1 to {MAX_EXAMPLES} examples, and this one has {len(rows):,}")
+        language = get_domain(domain or ("strings" if isinstance(rows[0].output, str) else "lists"))
+        checked: list[tuple[Value, ...]] = []
+        for number, row in enumerate(rows, 1):
+            try:
+                checked.append(tuple(map(language.check_value, (*row.arguments, row.output))))
+                _check_against(checked[-1], checked)
+                language.max_steps(len(row.arguments))
+            except ValueError as error:
+                raise TaskError(f"example {number}: {error}") from None
+        *inputs, targets = zip(*checked, strict=True)
+        return cls(language.name, tuple(inputs), targets)
+
+
+def _check_against(values: tuple[Value, ...], examples: list[tuple[Value, ...]]) -> None:
+    """Compare an example's arguments and output with those of the others."""
+    first = examples[0]
+    if len(values) != len(first):
+        flat = all(type(value) is int for value in (*values[:-1], *first[:-1]))
+        hint = " (in a file, one list is written [[3, 1, 2]])" if flat else ""
+        raise ValueError(f"it has {len(values) - 1} argument(s), and example 1 has {len(first) - 1}{hint}")
+    for place, (value, expected) in enumerate(zip(values, first, strict=True), 1):
+        if type(value) is not type(expected):
+            name = "the output" if place == len(values) else f"argument {place}"
+            raise ValueError(f"{name} is {_kind(value)}, but in example 1 it is {_kind(expected)}")
+    for number, other in enumerate(examples, 1):
+        if other[:-1] == values[:-1] and other[-1] != values[-1]:
+            raise ValueError(f"it contradicts example {number}, which has the same input and another output")
