@@ -1,9 +1,9 @@
-"""The paper's six splits, as recipes for the sequence of operations in a program.
+"""The paper's six splits, as tables of what a program's operations may be.
 
 A set of operations is a bit mask, whose bits each domain defines.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -13,21 +13,45 @@ SPLITS = ("in_distribution", "length", "different_concepts", "switch_order", "ne
 class Plan(NamedTuple):
     """What one program may be made of."""
 
-    allowed: list[int]  # the operations that each step may use
+    allowed: tuple[int, ...]  # the operations that each step may use
     required: tuple[int, ...] = ()  # each of these sets must be used by some step
 
+    def admits(self, operations: Sequence[int]) -> bool:
+        return (
+            len(operations) == len(self.allowed)
+            and all(mask >> op & 1 for mask, op in zip(self.allowed, operations, strict=True))
+            and all(any(mask >> op & 1 for op in operations) for mask in self.required)
+        )
 
-Side = Callable[[Random], Plan]
+
+Side = dict[Plan, float]  # with the odds of each
 
 
-def halves(length: int, first: int, second: int) -> Plan:
-    """The plan of `switch_order`: one concept, then the other."""
-    return Plan([first] * (length // 2) + [second] * (length - length // 2))
+class Split(NamedTuple):
+    train: Side
+    test: Side
 
 
-def draw_plan(table: Mapping[str, tuple[Side, Side]], rng: Random, split: str, train: bool) -> Plan:
-    """Draw a plan from the training or the test side of a split."""
+def evenly(shortest: int, longest: int) -> dict[int, float]:
+    """Lengths, with equal odds."""
+    return dict.fromkeys(range(shortest, longest + 1), 1.0)
+
+
+def made_of(allowed: int, lengths: Mapping[int, float], *required: int) -> Side:
+    return {Plan((allowed,) * length, required): odds for length, odds in lengths.items()}
+
+
+def halves(first: int, second: int, lengths: Mapping[int, float]) -> Side:
+    """One concept, then the other."""
+    return {Plan((first,) * (n // 2) + (second,) * (n - n // 2)): odds for n, odds in lengths.items()}
+
+
+def mixture(shares: Iterable[tuple[float, Side]]) -> Side:
+    return {plan: share * odds / sum(side.values()) for share, side in shares for plan, odds in side.items()}
+
+
+def draw_plan(table: Mapping[str, Split], rng: Random, split: str, train: bool) -> Plan:
     if split not in table:
         raise ValueError(f"unknown split {split!r}; choose from {', '.join(table)}")
-    training_side, test_side = table[split]
-    return training_side(rng) if train else test_side(rng)
+    side = table[split].train if train else table[split].test
+    return rng.choices(list(side), list(side.values()))[0]

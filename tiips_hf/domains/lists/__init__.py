@@ -8,6 +8,7 @@ from random import Random
 import numpy as np
 
 from tiips_hf.domains.lists import features, kernels, sampling, syntax
+from tiips_hf.domains.lists.inputs import sample_columns
 from tiips_hf.domains.lists.kernels import LIMIT, MAX_VARIABLES, SCRATCH
 from tiips_hf.domains.lists.memory import load, unpack
 from tiips_hf.domains.lists.syntax import CLOSE, EQUALS, HEADS, LARGEST_TOKEN, NEWEST, OPEN, OPERATIONS, ZERO
@@ -118,7 +119,7 @@ class ListDomain(Domain):
         return " | ".join([*(f"x{slot} = INPUT" for slot in range(arity)), *self.format_steps(steps, arity)])
 
     def sample_inputs(self, rng: Random, like: Sequence[Value]) -> tuple[Value, ...]:
-        return tuple(column[0] for column in sampling.sample_columns(rng, list(map(type, like)), 1))
+        return tuple(column[0] for column in sample_columns(rng, list(map(type, like)), 1))
 
     def workspace(self, inputs: tuple[Column, ...], targets: Column, bound: int | None = None) -> ListWorkspace:
         return ListWorkspace(inputs, targets, self._limit(bound))

@@ -9,7 +9,7 @@ import numpy as np
 from tiips_hf.domains.lists import kernels
 from tiips_hf.domains.lists.kernels import GOAL, LIMIT, MAX_VARIABLES
 from tiips_hf.domains.lists.memory import load, pack, width_of
-from tiips_hf.domains.lists.sampling import BOUND, sample_columns
+from tiips_hf.domains.lists.inputs import BOUND, sample_columns
 from tiips_hf.domains.lists.syntax import to_statements, to_step, to_steps
 from tiips_hf.dsl import Candidates, Column, State, Step, Workspace
 

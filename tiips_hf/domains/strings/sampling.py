@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from functools import cache
+from itertools import product
 from random import Random
 
 import numpy as np
 
-from tiips_hf.domains.splits import Plan, Side, draw_plan, halves
+from tiips_hf.domains.splits import Plan, Side, Split, draw_plan, evenly, halves, made_of, mixture
 from tiips_hf.domains.strings import kernels
 from tiips_hf.domains.strings import tokens as t
 from tiips_hf.domains.strings.kernels import COMPOSE_SUBSTRING
@@ -38,37 +39,25 @@ def _odds(allowed: int) -> np.ndarray:
     return np.ones_like(FULL_MIX) if allowed in (SUBSTRING, EDIT) else FULL_MIX / FULL_MIX.max()
 
 
-def _both_concepts(rng: Random) -> Plan:
-    length = rng.randint(2, 6)
-    while len(set(concepts := rng.choices((SUBSTRING, EDIT), k=length))) < 2:
-        pass
-    return Plan(concepts)
+def _both_concepts(length: int) -> Side:
+    return {Plan(concepts): 1.0 for concepts in product((SUBSTRING, EDIT), repeat=length) if len(set(concepts)) == 2}
 
 
-SIDES: dict[str, tuple[Side, Side]] = {
-    "in_distribution": (
-        lambda rng: Plan([ANY] * rng.randint(1, 10)),
-        lambda rng: Plan([ANY] * rng.randint(1, 10)),
+SPLITS = {
+    "in_distribution": Split(made_of(ANY, evenly(1, 10)), made_of(ANY, evenly(1, 10))),
+    "length": Split(made_of(ANY, evenly(1, 6)), made_of(ANY, evenly(7, 10))),
+    "different_concepts": Split(
+        made_of(SUBSTRING, evenly(2, 6)) | made_of(EDIT, evenly(2, 6)),
+        mixture((1, _both_concepts(length)) for length in evenly(2, 6)),
     ),
-    "length": (
-        lambda rng: Plan([ANY] * rng.randint(1, 6)),
-        lambda rng: Plan([ANY] * rng.randint(7, 10)),
+    "switch_order": Split(halves(SUBSTRING, EDIT, evenly(2, 6)), halves(EDIT, SUBSTRING, evenly(2, 6))),
+    "new_operation": Split(
+        mixture([(0.25, made_of(COMPOSE, evenly(1, 1))), (0.75, made_of(ANY & ~COMPOSE, evenly(2, 6)))]),
+        made_of(ANY, evenly(2, 6), COMPOSE),
     ),
-    "different_concepts": (
-        lambda rng: Plan([rng.choice((SUBSTRING, EDIT))] * rng.randint(2, 6)),
-        _both_concepts,
-    ),
-    "switch_order": (
-        lambda rng: halves(rng.randint(2, 6), SUBSTRING, EDIT),
-        lambda rng: halves(rng.randint(2, 6), EDIT, SUBSTRING),
-    ),
-    "new_operation": (
-        lambda rng: Plan([COMPOSE] if rng.random() < 0.25 else [ANY & ~COMPOSE] * rng.randint(2, 6)),
-        lambda rng: Plan([ANY] * rng.randint(2, 6), (COMPOSE,)),
-    ),
-    "add_functionality": (
-        lambda rng: Plan([ANY & ~(1 << COMPOSE_SUBSTRING)] * rng.randint(1, 6)),
-        lambda rng: Plan([ANY] * rng.randint(1, 6), (1 << COMPOSE_SUBSTRING,)),
+    "add_functionality": Split(
+        made_of(ANY & ~(1 << COMPOSE_SUBSTRING), evenly(1, 6)),
+        made_of(ANY, evenly(1, 6), 1 << COMPOSE_SUBSTRING),
     ),
 }
 
@@ -82,8 +71,8 @@ def _draw(rng: Random, plan: Plan) -> Trace:
 
 
 def sample(rng: Random, split: str, train: bool) -> Trace:
-    return _draw(rng, draw_plan(SIDES, rng, split, train))
+    return _draw(rng, draw_plan(SPLITS, rng, split, train))
 
 
 def sample_input(rng: Random) -> str:
-    return _draw(rng, Plan([])).inputs[0][0]
+    return _draw(rng, Plan(())).inputs[0][0]
