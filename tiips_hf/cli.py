@@ -22,14 +22,21 @@ from tiips_hf.task_files import Entry, read_entries, spread
 if TYPE_CHECKING:
     from tiips_hf.pipeline import TiipsPipeline
 
-app = typer.Typer(help="Programming by example with TIIPS.", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    help="Programming by example with TIIPS.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
 
 Tasks = Annotated[typer.FileBinaryRead, Argument(help="JSON Lines, a task per line; - is standard input.")]
 Model = Annotated[str | None, Option(help="A bundled name, a folder or a Hub id. By default chosen from the values.")]
 Strategy = Annotated[str, Option(help=f"When to ask for guidance: {', '.join(STRATEGIES)}.")]
 Mode = Annotated[str, Option(help=f"Where steps come from: {', '.join(MODES)}.")]
 NumBeams = Annotated[int, Option(help="Beam size; in rank mode, the first width.")]
-MaxSteps = Annotated[int | None, Option(help="Longest program. By default 10 for strings, and 10 less the inputs for lists.")]
+MaxSteps = Annotated[
+    int | None, Option(help="Longest program. By default 10 for strings, and 10 less the inputs for lists.")
+]
 Timeout = Annotated[float, Option(help="Safety stop, in seconds per task.")]
 Bound = Annotated[int | None, Option(help="Fail steps that make larger numbers. The paper's benchmark has 50.")]
 Device = Annotated[str, Option(help="Where the models run, such as cpu or cuda.")]
@@ -87,12 +94,16 @@ def _as_json(found: Answer) -> str:
 def _as_text(found: Answer, python: bool) -> str:
     place, program = found.entry.place, found.result.program
     if program is None:
-        return f"{'# ' * python}{place}: no program: {'the task is malformed' if found.malformed else found.result.reason}"
+        return (
+            f"{'# ' * python}{place}: no program: {'the task is malformed' if found.malformed else found.result.reason}"
+        )
     if python:
         return f"# {place}: {program}\n{program.to_python()}"
     lines = [f"{place}: {program}"]
     for row, prediction in zip(found.entry.held_out, found.predictions, strict=True):
-        lines.append(f"  {', '.join(map(json.dumps, row.arguments))} -> {'fails' if prediction is None else json.dumps(prediction)}")
+        lines.append(
+            f"  {', '.join(map(json.dumps, row.arguments))} -> {'fails' if prediction is None else json.dumps(prediction)}"
+        )
     return "\n".join(lines)
 
 
@@ -140,19 +151,25 @@ def evaluate(
     answers = list(tqdm(_answers(entries, pipelines, settings), total=len(entries), unit="task"))
     domains = sorted({found.result.program.domain for found in answers if found.result.program is not None})
     splits = {str(pipelines(domain).model.config.synthesizer.training_split) for domain in domains}
-    report: dict[str, Any] = summarize(answers) | asdict(settings) | {"training_split": ", ".join(sorted(splits)) or None}
+    report: dict[str, Any] = (
+        summarize(answers) | asdict(settings) | {"training_split": ", ".join(sorted(splits)) or None}
+    )
     if as_json:
         print(json.dumps(report))
     else:
         for name, value in report.items():
-            print(f"{name.replace('_', ' '):28}{'-' if value is None else value}{'%' * (name in ('fit', 'right') and value is not None)}")
+            print(
+                f"{name.replace('_', ' '):28}{'-' if value is None else value}{'%' * (name in ('fit', 'right') and value is not None)}"
+            )
     raise typer.Exit(int(report["malformed"] > 0))
 
 
 @app.command()
 def train(
     recipe: Annotated[str, Argument(help="A YAML file, or the name of a bundled recipe such as paper or lists-cpu.")],
-    output: Annotated[Path | None, Option(help="The run's folder, by default runs/RECIPE. A run in it is resumed.")] = None,
+    output: Annotated[
+        Path | None, Option(help="The run's folder, by default runs/RECIPE. A run in it is resumed.")
+    ] = None,
     minutes: Annotated[float | None, Option(min=0, help="Save and stop after this long, per model.")] = None,
     role: Annotated[str | None, Option(help="Train only the synthesizer or only the subgoal_model.")] = None,
     init: Annotated[str | None, Option(help="Start from this pair's weights.")] = None,

@@ -1,5 +1,8 @@
 """Configurations of one model and of the pair."""
 
+from os import PathLike
+from typing import Any
+
 from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
@@ -9,8 +12,21 @@ FORMAT_VERSION = 1
 ROLES = ("synthesizer", "subgoal_model")
 
 
+class CheckedConfig(PreTrainedConfig):
+    """Refuses a checkpoint of another model type, for which transformers would only warn and give random weights."""
+
+    @classmethod
+    def get_config_dict(cls, pretrained_model_name_or_path: str | PathLike, **kwargs: Any) -> tuple[dict, dict]:
+        settings, rest = super().get_config_dict(pretrained_model_name_or_path, **kwargs)
+        if (found := settings.get("model_type")) != cls.model_type:
+            raise ValueError(
+                f"{pretrained_model_name_or_path} holds no {cls.model_type} checkpoint (its model type is {found})"
+            )
+        return settings, rest
+
+
 @strict
-class TiipsConfig(PreTrainedConfig):
+class TiipsConfig(CheckedConfig):
     """One relative-attention encoder-decoder. The defaults are the paper's list synthesizer.
 
     `TiipsProcessor.model_config` fills in what the domain decides: vocabulary sizes and feature shapes.
@@ -57,7 +73,9 @@ class TiipsConfig(PreTrainedConfig):
 
     def __post_init__(self, **kwargs: object) -> None:
         if self.format_version != FORMAT_VERSION:
-            raise ValueError(f"this checkpoint has format version {self.format_version}; this release reads {FORMAT_VERSION}")
+            raise ValueError(
+                f"this checkpoint has format version {self.format_version}; this release reads {FORMAT_VERSION}"
+            )
         if self.role not in ROLES:
             raise ValueError(f"unknown role {self.role!r}; choose from {', '.join(ROLES)}")
         if self.hidden_size % self.num_attention_heads:
@@ -66,7 +84,7 @@ class TiipsConfig(PreTrainedConfig):
 
 
 @strict
-class TiipsPairConfig(PreTrainedConfig):
+class TiipsPairConfig(CheckedConfig):
     """A synthesizer and a subgoal model for one domain."""
 
     model_type = "tiips-pair"

@@ -8,7 +8,6 @@ import torch
 
 from tiips_hf.dsl import BOS, EOS, PAD
 from tiips_hf.modeling_tiips import TiipsEncoding, TiipsModel
-from tiips_hf.processing_tiips import pad
 
 Mask = Callable[[int, tuple[int, ...]], Sequence[int]]  # (query, prefix) to the tokens that may come next
 
@@ -25,16 +24,19 @@ def _select(encoding: TiipsEncoding, rows: np.ndarray) -> TiipsEncoding:
     return TiipsEncoding(*(tensor[torch.from_numpy(rows)] for tensor in encoding.values()))
 
 
-def score_sequences(model: TiipsModel, encoding: TiipsEncoding, sequences: Sequence[Sequence[Sequence[int]]]) -> list[np.ndarray]:
-    """The log probability of each of `sequences[q]` as an answer to query q, in one decoder pass.
+def score_sequences(model: TiipsModel, encoding: TiipsEncoding, sequences: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """The log probability of each padded row of `sequences[q]` as an answer to query q, in one decoder pass.
 
     A query's sequences are merged into a tree, so adjacent ones pay once for the prefix that they share.
     """
     sizes = np.array(list(map(len, sequences)))
-    targets = pad([sequence for group in sequences for sequence in group])
+    ends = sizes.cumsum()
+    targets = np.zeros((ends[-1], max(rows.shape[1] for rows in sequences)), np.int64)
+    for rows, end in zip(sequences, ends, strict=True):
+        targets[end - len(rows) : end, : rows.shape[1]] = rows
     inputs = np.column_stack([np.full(len(targets), BOS), targets[:, :-1]])
     real, depth = targets != PAD, targets.shape[1]
-    starts_tree = np.concatenate([np.arange(size) for size in sizes]) % max(1, TOKENS_PER_TREE // depth) == 0
+    starts_tree = (np.arange(ends[-1]) - (ends - sizes).repeat(sizes)) % max(1, TOKENS_PER_TREE // depth) == 0
     tree = starts_tree.cumsum() - 1
 
     # A token is a new node unless the sequence before has the same prefix.
@@ -50,11 +52,15 @@ def score_sequences(model: TiipsModel, encoding: TiipsEncoding, sequences: Seque
     at = tree[owner], nodes[owner, step]
     tokens, positions = np.zeros((trees, width), np.int64), np.zeros((trees, width, 2), np.int64)
     tokens[at] = inputs[owner, step]
-    positions[at] = np.broadcast_to(model.decoder_positions(torch.from_numpy(inputs)).numpy(), (*inputs.shape, 2))[owner, step]
+    positions[at] = np.broadcast_to(model.decoder_positions(torch.from_numpy(inputs)).numpy(), (*inputs.shape, 2))[
+        owner, step
+    ]
     visible = np.zeros((trees, width, width), bool)
     visible[at[0][:, None], at[1][:, None], nodes[owner] * (np.arange(depth) <= step[:, None])] = True
 
-    tokens_in, positions_in, visible_in = (torch.from_numpy(array).to(model.device) for array in (tokens, positions, visible))
+    tokens_in, positions_in, visible_in = (
+        torch.from_numpy(array).to(model.device) for array in (tokens, positions, visible)
+    )
     logits = model(
         encoder_outputs=_select(encoding, np.arange(len(sizes)).repeat(sizes)[starts_tree]),
         decoder_input_ids=tokens_in,
@@ -62,7 +68,7 @@ def score_sequences(model: TiipsModel, encoding: TiipsEncoding, sequences: Seque
         decoder_visibility=visible_in,
     ).logits
     log_probs = logits.float().log_softmax(-1).cpu().numpy()
-    return np.split((log_probs[tree[:, None], nodes, targets] * real).sum(1, dtype=float), sizes.cumsum()[:-1])
+    return np.split((log_probs[tree[:, None], nodes, targets] * real).sum(1, dtype=float), ends[:-1])
 
 
 def beam_search(

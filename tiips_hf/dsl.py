@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain
 from random import Random
 from typing import Any, NamedTuple
 
@@ -14,6 +15,15 @@ Step = tuple[int, ...]  # token ids: what the decoder emits is what the interpre
 SPECIAL_TOKENS = ("<pad>", "<bos>", "<eos>")
 PAD, BOS, EOS = range(3)
 SEPARATOR = 3  # "|" follows the special tokens in every value vocabulary
+
+
+def pad(rows: Sequence[Sequence[int]], filler: int = PAD, multiple: int = 1) -> np.ndarray:
+    """Rows of unequal length as one array."""
+    sizes = np.array(list(map(len, rows)), np.int64)
+    width = -(-sizes.max(initial=1) // multiple) * multiple
+    padded = np.full((len(rows), width), filler, np.int64)
+    padded[np.arange(width) < sizes[:, None]] = np.fromiter(chain.from_iterable(rows), np.int64)
+    return padded
 
 
 class State(NamedTuple):
@@ -49,8 +59,8 @@ class Query(NamedTuple):
 class Candidates(NamedTuple):
     """Valid next steps. Steps with the same `groups` entry have the same result."""
 
-    steps: list[Step]
-    groups: list[int]
+    steps: np.ndarray  # [step, token], padded with PAD
+    groups: np.ndarray
 
 
 class Rung(NamedTuple):
@@ -79,7 +89,9 @@ class Workspace(ABC):
         """Enumerate the steps worth taking from `state`."""
 
     @abstractmethod
-    def finish(self, state: State, prefix: Sequence[Step], max_steps: int) -> Iterator[tuple[list[tuple[Step, ...]], int]]:
+    def finish(
+        self, state: State, prefix: Sequence[Step], max_steps: int
+    ) -> Iterator[tuple[list[tuple[Step, ...]], int]]:
         """Search for endings of up to `max_steps` steps that complete `prefix`, which led to `state`.
 
         Yields the endings found and the work spent, in slices short enough for a timeout or Ctrl-C to act.

@@ -13,24 +13,45 @@ from tiips_hf.configuration_tiips import TiipsConfig
 HIDDEN = -1e4  # added to the scores of keys that may not be seen; finite, so rows of padding stay finite too
 
 
-def relative_buckets(distance: Tensor, num_buckets: int, max_distance: int, causal: bool) -> Tensor:
-    """The bucket of each key position minus query position: exact when near, logarithmic when far."""
-    size = (-distance).clamp(min=0) if causal else distance.abs()
+def relative_bucket(distance: int, num_buckets: int, max_distance: int, causal: bool) -> int:
+    """The bucket of a key's position minus a query's: exact when near, logarithmic when far."""
+    size = max(-distance, 0) if causal else abs(distance)
     if causal and max_distance < num_buckets:
-        return size.clamp(max=max_distance)
+        return min(size, max_distance)
     half = num_buckets if causal else num_buckets // 2
-    exact = half // 2
-    # The small term keeps rounding from pushing a distance that starts a bucket into the one before.
-    far = exact + (torch.log(size.clamp(min=exact) / exact) * (exact / math.log(max_distance / exact)) + 1e-4).long()
-    buckets = torch.where(size < exact, size, far.clamp(max=half - 1))
-    return buckets if causal else buckets + half * (distance > 0)
+    if size >= (exact := half // 2):
+        # The small term keeps rounding from pushing a distance that starts a bucket into the one before.
+        size = min(half - 1, exact + int(exact * math.log(size / exact) / math.log(max_distance / exact) + 1e-9))
+    return size + half * (distance > 0 and not causal)
+
+
+class Constant(nn.Module):
+    """Integers that follow from the config. Loading leaves such a buffer blank, so the model refills it from `numbers`."""
+
+    values: Tensor
+
+    def __init__(self, numbers: list[int]) -> None:
+        super().__init__()
+        self.numbers = numbers
+        self.register_buffer("values", torch.tensor(numbers), persistent=False)
 
 
 class View(NamedTuple):
     """How queries see keys; the same for every layer of a stack."""
 
     buckets: Tensor  # [batch or 1, query, key]
-    visible: Tensor  # [batch, query or 1, key]
+    mask: Tensor  # [batch, 1, query or 1, key], added to the scores
+
+
+class Viewer(Constant):
+    def __init__(self, num_buckets: int, max_distance: int, causal: bool = False) -> None:
+        distances = range(-max_distance, max_distance + 1)
+        super().__init__([relative_bucket(distance, num_buckets, max_distance, causal) for distance in distances])
+        self.reach = max_distance
+
+    def forward(self, distance: Tensor, visible: Tensor) -> View:
+        buckets = self.values.take(distance.clamp(-self.reach, self.reach) + self.reach)
+        return View(buckets, torch.where(visible[:, None], 0.0, HIDDEN))
 
 
 class RelativeAttention(nn.Module):
@@ -63,11 +84,12 @@ class RelativeAttention(nn.Module):
                 cache.is_updated[layer] = True
         queries = self.query(normed).unflatten(-1, (self.heads, -1)).transpose(1, 2)
         table = self.position_bias.weight
-        # A lookup's gradient is slow when millions of pairs share 32 rows; a product's is not.
-        bias = F.one_hot(view.buckets, len(table)).to(queries.dtype) @ table if self.training else table[view.buckets]
-        bias = torch.where(view.visible[:, None], bias.permute(0, 3, 1, 2), HIDDEN).to(queries.dtype)
+        if self.training:  # a lookup's gradient is slow when millions of pairs share 32 rows; a product's is not
+            bias = (F.one_hot(view.buckets, len(table)).to(queries.dtype) @ table).permute(0, 3, 1, 2).contiguous()
+        else:
+            bias = table.T.index_select(1, view.buckets.flatten()).unflatten(1, view.buckets.shape).transpose(0, 1)
         dropout = self.dropout if self.training else 0.0
-        attended = F.scaled_dot_product_attention(queries, keys, values, bias.contiguous(), dropout)
+        attended = F.scaled_dot_product_attention(queries, keys, values, (bias + view.mask).to(queries.dtype), dropout)
         return hidden + F.dropout(self.output(attended.transpose(1, 2).flatten(2)), dropout)
 
 
@@ -117,16 +139,18 @@ class FeatureEmbedding(nn.Module):
 
     def __init__(self, config: TiipsConfig, groups: int, sizes: list[int]) -> None:
         super().__init__()
-        self.offsets = [sum(sizes[:slot]) for slot in range(len(sizes))]
+        self.offsets = Constant([sum(sizes[:slot]) for slot in range(len(sizes))])
         width = config.hidden_size if groups == 1 else config.feature_size
         self.table = nn.Embedding(sum(sizes), width)
-        self.join = nn.Identity() if groups == 1 else nn.Sequential(nn.GELU(), nn.Linear(groups * width, config.hidden_size))
+        self.join = (
+            nn.Identity() if groups == 1 else nn.Sequential(nn.GELU(), nn.Linear(groups * width, config.hidden_size))
+        )
 
     def forward(self, features: Tensor) -> Tensor:
-        rows = features.long() + torch.tensor(self.offsets, device=features.device)
+        rows = features + self.offsets.values
         table = self.table.weight
         if self.training:  # as for the position bias
             summed = table.new_zeros((*rows.shape[:-1], len(table))).scatter_(-1, rows, 1.0) @ table
         else:
             summed = F.embedding_bag(rows.flatten(0, -2), table, mode="sum")
-        return self.join(summed.reshape(*rows.shape[:-2], -1) / math.sqrt(len(self.offsets)))
+        return self.join(summed.reshape(*rows.shape[:-2], -1) / math.sqrt(rows.shape[-1]))

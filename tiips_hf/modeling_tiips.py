@@ -14,7 +14,7 @@ from transformers.utils import ModelOutput
 from tiips_hf.bundled import locate
 from tiips_hf.configuration_tiips import TiipsConfig, TiipsPairConfig
 from tiips_hf.dsl import BOS, PAD, SEPARATOR
-from tiips_hf.layers import FeatureEmbedding, Stack, View, relative_buckets
+from tiips_hf.layers import Constant, FeatureEmbedding, Stack, Viewer
 
 IGNORED_LABEL = -100
 
@@ -44,6 +44,7 @@ class TiipsEncoder(nn.Module):
         if config.state_feature_sizes and config.goal_feature_sizes:
             self.state_features = FeatureEmbedding(config, config.state_feature_groups, config.state_feature_sizes)
             self.goal_features = FeatureEmbedding(config, config.goal_feature_groups, config.goal_feature_sizes)
+        self.viewer = Viewer(config.num_buckets, config.max_distance)
         self.state_stack = Stack(config, config.num_state_layers, has_memory=False)
         self.goal_stack = Stack(config, config.num_goal_layers, has_memory=True)
 
@@ -60,12 +61,13 @@ class TiipsEncoder(nn.Module):
             state, goal = state + self.state_features(state_features), goal + self.goal_features(goal_features)
         state_size, goal_size, goal_mask = input_ids.shape[-1], goal_ids.shape[-1], goal_ids != PAD
         at = torch.arange(max(state_size, goal_size), device=input_ids.device)
-        buckets = relative_buckets(at - at[None, :, None], self.config.num_buckets, self.config.max_distance, causal=False)
+        distance = at - at[None, :, None]
         state_visible, goal_visible = (input_ids != PAD).view(-1, 1, state_size), goal_mask.view(-1, 1, goal_size)
 
-        state = self.state_stack(state.flatten(0, 1), View(buckets[:, :state_size, :state_size], state_visible))
-        goal_view = View(buckets[:, :goal_size, :goal_size], goal_visible)
-        goal = self.goal_stack(goal.flatten(0, 1), goal_view, state, View(buckets[:, :goal_size, :state_size], state_visible))
+        state = self.state_stack(state.flatten(0, 1), self.viewer(distance[:, :state_size, :state_size], state_visible))
+        goal_view = self.viewer(distance[:, :goal_size, :goal_size], goal_visible)
+        state_view = self.viewer(distance[:, :goal_size, :state_size], state_visible)
+        goal = self.goal_stack(goal.flatten(0, 1), goal_view, state, state_view)
         return TiipsEncoding(goal.unflatten(0, goal_ids.shape[:2]), goal_mask)
 
 
@@ -77,6 +79,8 @@ class TiipsPreTrainedModel(PreTrainedModel):
             initialization.xavier_uniform_(module.weight)
         elif isinstance(module, nn.LayerNorm):
             initialization.ones_(module.weight)
+        elif isinstance(module, Constant):
+            initialization.copy_(module.values, torch.tensor(module.numbers))
         if isinstance(module, nn.Linear | nn.LayerNorm) and module.bias is not None:
             initialization.zeros_(module.bias)
 
@@ -93,6 +97,8 @@ class TiipsModel(TiipsPreTrainedModel, GenerationMixin):
         super().__init__(config)
         self.encoder = TiipsEncoder(config)
         self.embedding = nn.Embedding(config.vocab_size, config.hidden_size)
+        self.viewer = Viewer(config.num_buckets, config.max_distance, causal=True)
+        self.memory_viewer = Viewer(config.num_buckets, config.max_cross_distance)
         self.decoder = Stack(config, config.num_hidden_layers, has_memory=True)
         self.head = nn.Linear(config.hidden_size, config.vocab_size)
         self.post_init()
@@ -133,7 +139,6 @@ class TiipsModel(TiipsPreTrainedModel, GenerationMixin):
         Tokens that follow a filled `cache` need their `decoder_positions`. With `decoder_visibility`
         [batch, token, token] in place of the causal mask, one row can hold a whole tree of sequences.
         """
-        config = self.config
         if encoder_outputs is None:
             encoder_outputs = self.encoder(input_ids, goal_ids, state_features, goal_features)
         if decoder_input_ids is None:
@@ -152,15 +157,16 @@ class TiipsModel(TiipsPreTrainedModel, GenerationMixin):
         device = decoder_input_ids.device
         keys = plain.mT if decoder_visibility is not None else torch.arange(seen + plain.shape[1], device=device)
         visible = keys <= plain if decoder_visibility is None else decoder_visibility
-        view = View(relative_buckets(keys - plain, config.num_buckets, config.max_distance, causal=True), visible)
+        view = self.viewer(keys - plain, visible)
 
         memory, mask = encoder_outputs["last_hidden_state"], encoder_outputs["mask"]
         examples, size = (torch.arange(n, device=device) for n in mask.shape[1:])
-        distance = (examples[:, None] * config.example_stride + size).flatten() - aligned
-        buckets = relative_buckets(distance, config.num_buckets, config.max_cross_distance, causal=False)
-        memory_view = View(buckets, mask.flatten(1)[:, None])
+        distance = (examples[:, None] * self.config.example_stride + size).flatten() - aligned
+        memory_view = self.memory_viewer(distance, mask.flatten(1)[:, None])
 
-        logits = self.head(self.decoder(self.embedding(decoder_input_ids), view, memory.flatten(1, 2), memory_view, cache))
+        logits = self.head(
+            self.decoder(self.embedding(decoder_input_ids), view, memory.flatten(1, 2), memory_view, cache)
+        )
         loss = None
         if labels is not None:
             total = F.cross_entropy(logits.flatten(0, 1).float(), labels.flatten(), reduction="sum")
@@ -215,11 +221,9 @@ class TiipsPair(TiipsPreTrainedModel):
     @classmethod
     def load(cls, name: str | PathLike, dtype: torch.dtype | str = torch.float32, **hub_options: Any) -> "TiipsPair":
         """`from_pretrained` for a bundled name, a folder or a Hub id, which refuses an incomplete checkpoint."""
-        source = locate(name)
-        found = TiipsPairConfig.get_config_dict(source, **hub_options)[0].get("model_type")
-        if found != TiipsPairConfig.model_type:
-            raise ValueError(f"{name} does not hold a pair of TIIPS models (its model type is {found})")
-        pair, report = cls.from_pretrained(source, dtype=dtype, use_safetensors=True, output_loading_info=True, **hub_options)
+        pair, report = cls.from_pretrained(
+            locate(name), dtype=dtype, use_safetensors=True, output_loading_info=True, **hub_options
+        )
         if report["missing_keys"]:
             raise ValueError(f"{name} lacks weights, such as {min(report['missing_keys'])}")
         return pair

@@ -43,13 +43,20 @@ class TiipsPipeline(Pipeline):
 
     def __init__(self, model: TiipsPair, processor: TiipsProcessor, **kwargs: Any) -> None:
         if processor.domain != model.config.synthesizer.domain:
-            raise ValueError(f"the models are for {model.config.synthesizer.domain}, and the processor for {processor.domain}")
+            raise ValueError(
+                f"the models are for {model.config.synthesizer.domain}, and the processor for {processor.domain}"
+            )
         super().__init__(model.eval(), processor=processor, **{"task": "program-synthesis", **kwargs})
         self._compile()
 
     @classmethod
     def from_pretrained(
-        cls, name: str | PathLike, dtype: torch.dtype | str = torch.float32, revision: str = "main", token: str | bool | None = None, **kwargs: Any
+        cls,
+        name: str | PathLike,
+        dtype: torch.dtype | str = torch.float32,
+        revision: str = "main",
+        token: str | bool | None = None,
+        **kwargs: Any,
     ) -> "TiipsPipeline":
         """Load a bundled pair (`tiips-lists` or `tiips-strings`), a folder or a Hub id."""
         models = TiipsPair.load(name, dtype, revision=revision, token=token)
@@ -64,7 +71,12 @@ class TiipsPipeline(Pipeline):
         """Compile the kernels or load them from the cache, so that no task's time or timeout pays for it."""
         domain = self.processor.language
         inputs, targets = domain.example
-        Solver(self.model, self.processor, Task(domain.name, inputs, targets), Settings(mode="exhaustive", timeout=float("inf"))).solve()
+        Solver(
+            self.model,
+            self.processor,
+            Task(domain.name, inputs, targets),
+            Settings(mode="exhaustive", timeout=float("inf")),
+        ).solve()
         domain.workspace(inputs, targets).candidates(domain.start(inputs))
         self.processor([Query(domain.start(inputs), targets)])
 

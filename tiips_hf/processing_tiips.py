@@ -1,10 +1,8 @@
 """Lays out states, goals and labels as tensors, for training and search alike."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
-import numpy as np
 import torch
 from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
@@ -12,19 +10,10 @@ from transformers import PreTrainedTokenizerFast, ProcessorMixin
 
 from tiips_hf.configuration_tiips import TiipsConfig
 from tiips_hf.domains import get_domain
-from tiips_hf.dsl import EOS, PAD, SEPARATOR, SPECIAL_TOKENS, Column, Domain, Query, State
+from tiips_hf.dsl import EOS, SEPARATOR, SPECIAL_TOKENS, Column, Domain, Query, State, pad
 from tiips_hf.modeling_tiips import IGNORED_LABEL
 
 LABEL_MULTIPLE = 8  # few distinct batch shapes spare `torch.compile` from recompiling
-
-
-def pad(rows: Sequence[Sequence[int]], filler: int = PAD, multiple: int = 1) -> np.ndarray:
-    """Rows of unequal length as one array."""
-    sizes = np.array(list(map(len, rows)))
-    width = -(-max(sizes.max(), 1) // multiple) * multiple
-    padded = np.full((len(rows), width), filler, np.int64)
-    padded[np.arange(width) < sizes[:, None]] = np.fromiter(chain.from_iterable(rows), np.int64)
-    return padded
 
 
 class TiipsProcessor(ProcessorMixin):
@@ -33,7 +22,9 @@ class TiipsProcessor(ProcessorMixin):
     The vocabularies are saved with a checkpoint, so that it is refused rather than misread if they ever differ.
     """
 
-    def __init__(self, domain: str, features: bool = True, vocabularies: list[list[str]] | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self, domain: str, features: bool = True, vocabularies: list[list[str]] | None = None, **kwargs: Any
+    ) -> None:
         self.domain, self.features = domain, features
         self.vocabularies = [list(self.language.value_vocabulary), list(self.language.step_vocabulary)]
         if vocabularies not in (None, self.vocabularies):
@@ -59,7 +50,9 @@ class TiipsProcessor(ProcessorMixin):
                 settings |= {f"{encoder}_feature_groups": shape.groups, f"{encoder}_feature_sizes": list(shape.sizes)}
         outputs = steps if role == "synthesizer" else values
         settings.setdefault("aligned_attention", role == "subgoal_model")
-        return TiipsConfig(domain=self.domain, role=role, value_vocab_size=len(values), vocab_size=len(outputs), **settings)
+        return TiipsConfig(
+            domain=self.domain, role=role, value_vocab_size=len(values), vocab_size=len(outputs), **settings
+        )
 
     def shown_examples(self, state: State) -> list[int]:
         """The examples that the models see: as many as in training, by repeating few or picking the largest of many."""
@@ -67,7 +60,9 @@ class TiipsProcessor(ProcessorMixin):
         if count <= wanted:
             return [e % count for e in range(wanted)]
         inputs = state.variables[: state.arity]
-        return sorted(range(count), key=lambda e: -sum(len(self.language.encode_value(column[e])) for column in inputs))[:wanted]
+        return sorted(
+            range(count), key=lambda e: -sum(len(self.language.encode_value(column[e])) for column in inputs)
+        )[:wanted]
 
     def show(self, query: Query) -> Query:
         """A query cut down to the shown examples."""
@@ -84,13 +79,17 @@ class TiipsProcessor(ProcessorMixin):
         ids[-1] = EOS
         return ids
 
-    def __call__(self, queries: Sequence[Query], labels: Sequence[Sequence[int]] | None = None) -> dict[str, torch.Tensor]:  # type: ignore[override]
+    def __call__(
+        self, queries: Sequence[Query], labels: Sequence[Sequence[int]] | None = None
+    ) -> dict[str, torch.Tensor]:  # type: ignore[override]
         language, queries = self.language, list(map(self.show, queries))
         if self.features:
             names = ("input_ids", "state_features", "goal_ids", "goal_features")
             arrays = dict(zip(names, language.featurize(queries), strict=True))
         else:
-            states = [language.encode_variables(row) for query in queries for row in zip(*query.state.variables, strict=True)]
+            states = [
+                language.encode_variables(row) for query in queries for row in zip(*query.state.variables, strict=True)
+            ]
             goals = [language.encode_value(value) for query in queries for value in query.goal]
             shape = (len(queries), language.num_examples, -1)
             arrays = {"input_ids": pad(states).reshape(shape), "goal_ids": pad(goals).reshape(shape)}

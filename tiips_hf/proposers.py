@@ -1,15 +1,15 @@
 """Where candidate steps come from. These are the only model calls during a search."""
 
+import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
-from math import log
 from typing import NamedTuple
 
 import numpy as np
 
 from tiips_hf.decoding import Decoded, Mask, beam_search, score_sequences
-from tiips_hf.dsl import EOS, SEPARATOR, Column, Query, State, Step, Workspace
+from tiips_hf.dsl import EOS, SEPARATOR, Candidates, Column, Query, State, Step, Workspace, pad
 from tiips_hf.modeling_tiips import TiipsEncoding, TiipsModel, TiipsPair
 from tiips_hf.processing_tiips import TiipsProcessor
 from tiips_hf.search import Budget, Node, Proposal
@@ -59,11 +59,17 @@ class GenerateSteps(ModelProposer):
             parent = parents[source]
             # The step need not meet its subgoal: the search goes on from what really ran.
             if (result := self.execute(step, parent.state)) is not None:
-                yield Proposal(parent, step, result, score, self._spread(queries[source].goal, parent.state) if guided else None)
+                yield Proposal(
+                    parent, step, result, score, self._spread(queries[source].goal, parent.state) if guided else None
+                )
 
-    def _decode(self, model: TiipsModel, queries: Sequence[Query], scores: Sequence[float], allowed: Mask) -> list[Decoded]:
+    def _decode(
+        self, model: TiipsModel, queries: Sequence[Query], scores: Sequence[float], allowed: Mask
+    ) -> list[Decoded]:
         encoding = self.encode(model, queries)
-        return beam_search(model, encoding, scores, allowed, self.num_beams, lambda tokens: self.budget.spend(TOKEN_WORK * tokens))
+        return beam_search(
+            model, encoding, scores, allowed, self.num_beams, lambda tokens: self.budget.spend(TOKEN_WORK * tokens)
+        )
 
     def _decode_subgoals(self, queries: Sequence[Query], scores: Sequence[float]) -> list[tuple[Decoded, Column]]:
         language = self.processor.language
@@ -92,11 +98,16 @@ def _split(tokens: Step) -> list[Step]:
     return [tokens[start + 1 : end] for start, end in pairwise(cuts)]
 
 
-class Option(NamedTuple):
-    """The steps that lead from one state to one result."""
+class Options(NamedTuple):
+    """The results that one step can reach from a state, likeliest first."""
 
-    log_prob: float  # of any of them, as the synthesizer judges by the final target
-    steps: list[Step]
+    candidates: Candidates
+    groups: list[int]
+    log_probs: list[float]  # as the synthesizer judges them by the final target
+
+    def steps(self, group: int) -> list[Step]:
+        rows = self.candidates.steps[self.candidates.groups == group].tolist()
+        return [tuple(filter(None, row)) for row in rows]
 
 
 @dataclass
@@ -104,43 +115,50 @@ class RankSteps(ModelProposer):
     """Compiled code enumerates the valid steps, and the models put them in order."""
 
     workspace: Workspace
-    options: dict[State, list[Option]] = field(default_factory=dict)
+    options: dict[State, Options] = field(default_factory=dict)
 
-    def score(self, model: TiipsModel, queries: Sequence[Query], answers: Sequence[Sequence[Sequence[int]]]) -> list[np.ndarray]:
-        """The log probability of each of `answers[q]` to query q."""
+    def score(self, model: TiipsModel, queries: Sequence[Query], answers: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """The log probability of each row of `answers[q]` as the answer to query q."""
         scores = []
         for start in range(0, len(queries), QUERIES_PER_CALL):
             part = slice(start, start + QUERIES_PER_CALL)
             scores += score_sequences(model, self.encode(model, queries[part]), answers[part])
         return scores
 
+    def judge(self, queries: Sequence[Query], steps: Sequence[Sequence[Step]]) -> list[np.ndarray]:
+        """The synthesizer's log probability of each of `steps[q]`."""
+        return self.score(self.models.synthesizer, queries, [pad(group) for group in steps])
+
     def __call__(self, beam: Sequence[Node], guided: bool) -> Iterator[Proposal]:
         self._rank_options([node for node in beam if node.state not in self.options])
-        ranked = [(node.score + log_prob, node, steps) for node in beam for log_prob, steps in self.options[node.state]]
-        ranked.sort(key=lambda entry: -entry[0])
         # Lazily, since only the steps that enter the beam need to be run.
-        runs = ((Proposal(node, steps[0], result, score), steps) for score, node, steps in ranked
-                if (result := self.execute(steps[0], node.state)) is not None)  # fmt: skip
-        return self._guide(list(islice(runs, GUIDED_SHORTLIST))) if guided else (proposal for proposal, _ in runs)
+        ranked = heapq.merge(*map(self._children, beam), key=lambda child: -child[0].score)
+        return self._guide(list(islice(ranked, GUIDED_SHORTLIST))) if guided else (proposal for proposal, _ in ranked)
+
+    def _children(self, parent: Node) -> Iterator[tuple[Proposal, list[Step]]]:
+        """A proposal for each result, with all the steps that give it."""
+        options = self.options[parent.state]
+        for group, log_prob in zip(options.groups, options.log_probs, strict=True):
+            steps = options.steps(group)
+            if (result := self.execute(steps[0], parent.state)) is not None:
+                yield Proposal(parent, steps[0], result, parent.score + log_prob), steps
 
     def _rank_options(self, nodes: Sequence[Node]) -> None:
-        asked, answers, groups = [], [], []
+        queries, asked = [], []
         for node in nodes:
-            self.options[node.state] = []
-            # Sorted, so that the decoder shares their prefixes.
-            if candidates := sorted(zip(*self.workspace.candidates(node.state), strict=True)):
-                asked.append(Query(node.state, node.goal))
-                answers.append([step for step, _ in candidates])
-                groups.append([group for _, group in candidates])
-            self.budget.spend(TOKEN_WORK * len(candidates) // 10)
-        scores = self.score(self.models.synthesizer, asked, answers)
-        for query, steps, step_groups, log_probs in zip(asked, answers, groups, scores, strict=True):
-            chance: dict[int, float] = {}
-            members: dict[int, list[Step]] = {}
-            for step, group, probability in zip(steps, step_groups, np.exp(log_probs).tolist(), strict=True):
-                chance[group] = chance.get(group, 1e-300) + probability
-                members.setdefault(group, []).append(step)
-            self.options[query.state] = [Option(log(chance[group]), members[group]) for group in members]
+            steps, groups = self.workspace.candidates(node.state)
+            order = np.lexsort(steps.T[::-1])  # so that the decoder shares their prefixes
+            self.options[node.state] = Options(Candidates(steps[order], groups[order]), [], [])
+            if len(steps):
+                queries.append(Query(node.state, node.goal))
+                asked.append(self.options[node.state])
+        scores = self.score(self.models.synthesizer, queries, [options.candidates.steps for options in asked])
+        for options, log_probs in zip(asked, scores, strict=True):
+            groups, members = np.unique(options.candidates.groups, return_inverse=True)
+            totals = np.log(np.bincount(members, np.exp(log_probs)) + 1e-300)
+            order = np.argsort(-totals, kind="stable")
+            options.groups.extend(groups[order].tolist())
+            options.log_probs.extend(totals[order].tolist())
 
     def _guide(self, shortlist: list[tuple[Proposal, list[Step]]]) -> Iterator[Proposal]:
         """Score log P(result | state, target) by the subgoal model, plus log P(step | state, result) by the synthesizer."""
@@ -150,7 +168,9 @@ class RankSteps(ModelProposer):
             by_parent.setdefault(proposal.parent, []).append((label, proposal, steps))
         families = [sorted(family, key=lambda entry: entry[0]) for family in by_parent.values()]
         queries = [Query(parent.state, parent.goal) for parent in by_parent]
-        scores = self.score(self.models.subgoal_model, queries, [[label for label, _, _ in family] for family in families])
+        scores = self.score(
+            self.models.subgoal_model, queries, [pad([label for label, _, _ in family]) for family in families]
+        )
         finalists = [
             (proposal._replace(score=proposal.parent.score + log_prob, subgoal=proposal.result), steps)
             for family, log_probs in zip(families, scores, strict=True)
@@ -159,7 +179,7 @@ class RankSteps(ModelProposer):
         finalists = sorted(finalists, key=lambda entry: -entry[0].score)[:GUIDED_FINALISTS]
 
         queries = [Query(proposal.parent.state, proposal.result, guided=True) for proposal, _ in finalists]
-        scores = self.score(self.models.synthesizer, queries, [steps for _, steps in finalists])
+        scores = self.judge(queries, [steps for _, steps in finalists])
         proposals = [
             proposal._replace(step=steps[log_probs.argmax()], score=proposal.score + np.logaddexp.reduce(log_probs))
             for (proposal, steps), log_probs in zip(finalists, scores, strict=True)

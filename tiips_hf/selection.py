@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiips_hf.dsl import Column, Domain, Query, State, Step, Workspace
+from tiips_hf.dsl import Domain, Query, Step, Workspace
 from tiips_hf.search import Fit
 
 MAX_FITS, MAX_PROGRAMS = 32, 192
@@ -45,13 +45,17 @@ def by_support(workspace: Workspace, programs: Sequence[Scored]) -> list[Scored]
     answered = prints != 0
     disagreement = ((prints[plausible, None] != prints) & answered).sum(2) / np.maximum(answered.sum(1), 1)
     support = programs[0].log_odds + np.log((1 - disagreement) ** NEW_INPUTS @ odds)
-    return [Scored(support[k], programs[first[plausible[k]]].steps) for k in np.argsort(-support.round(9), kind="stable")]
+    return [
+        Scored(support[k], programs[first[plausible[k]]].steps) for k in np.argsort(-support.round(9), kind="stable")
+    ]
 
 
 def _likeliest_combinations(slots: Sequence[Sequence[Scored]], limit: int) -> list[Scored]:
     programs = [Scored(0.0, ())]
     for slot in slots:
-        grown = (Scored(start.log_odds + step.log_odds, start.steps + step.steps) for start in programs for step in slot)
+        grown = (
+            Scored(start.log_odds + step.log_odds, start.steps + step.steps) for start in programs for step in slot
+        )
         programs = heapq.nlargest(limit, grown, key=lambda program: program.log_odds)
     return programs
 
@@ -62,8 +66,12 @@ def choose(domain: Domain, workspace: Workspace, fits: Sequence[Fit], judge: Jud
     for fit in sorted(fits, key=lambda fit: len(fit.node.steps) + len(fit.ending))[:MAX_FITS]:
         start = fit.node.state
         trace = domain.trace(fit.node.steps + fit.ending, start.variables[: start.arity])
-        states = [domain.start(trace.inputs)] * len(trace.steps) if domain.independent_steps else domain.states(trace)[:-1]
-        paths.setdefault(tuple(Query(state, result, guided=True) for state, result in zip(states, trace.results, strict=True)), fit)
+        states = (
+            [domain.start(trace.inputs)] * len(trace.steps) if domain.independent_steps else domain.states(trace)[:-1]
+        )
+        paths.setdefault(
+            tuple(Query(state, result, guided=True) for state, result in zip(states, trace.results, strict=True)), fit
+        )
 
     queries = list(dict.fromkeys(query for path in paths for query in path))
     found = [workspace.alternatives(query.state, query.goal) for query in queries]

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import replace
-from functools import partial
 
 from tiips_hf.dsl import Column
 from tiips_hf.finisher import CompiledFinisher
@@ -56,7 +55,9 @@ class Solver:
         """As in the paper: the best-scored hypothesis wins, at the first step where any fits."""
         targets, width = self.task.targets, self.settings.num_beams
         propose = GenerateSteps(*self.tools, width)
-        self.search = Search(self.domain, targets, propose, lambda beam: [Fit(node) for node in beam if node.state.output == targets])
+        self.search = Search(
+            self.domain, targets, propose, lambda beam: [Fit(node) for node in beam if node.state.output == targets]
+        )
         try:
             fits = self.search.run([self.root], self.settings.strategy, self.max_steps, width)
         except BudgetSpent as stop:
@@ -83,7 +84,7 @@ class Solver:
         if not finish.fits:
             return []
         self.budget.lift()
-        judge = partial(propose.score, propose.models.synthesizer) if settings.mode == "rank" else None
+        judge = propose.judge if settings.mode == "rank" else None
         return choose(domain, workspace, finish.fits, judge)
 
     def _report(self, programs: list[tuple[Steps, Fit]]) -> Result:

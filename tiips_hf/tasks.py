@@ -36,7 +36,9 @@ def read_rows(rows: object, label: str, needs_output: bool = True) -> list[Row]:
         elif isinstance(row, list | tuple) and len(row) == 2:
             read.append(Row(row[0] if isinstance(row[0], tuple) else (row[0],), row[1]))
         else:
-            raise TaskError(f'{label} {number} is neither an (input, output) pair nor a record with "input" and "output"')
+            raise TaskError(
+                f'{label} {number} is neither an (input, output) pair nor a record with "input" and "output"'
+            )
     return read
 
 

@@ -29,7 +29,9 @@ def orthogonalize(matrices: Tensor) -> Tensor:
 class Muon(torch.optim.AdamW):
     def __init__(self, model: nn.Module, args: TrainingArguments) -> None:
         by_shape: dict[torch.Size | None, list[Tensor]] = defaultdict(list)
-        hidden = {module.weight for name, module in model.named_modules() if isinstance(module, nn.Linear) and name != "head"}
+        hidden = {
+            module.weight for name, module in model.named_modules() if isinstance(module, nn.Linear) and name != "head"
+        }
         for parameter in model.parameters():
             by_shape[parameter.shape if parameter in hidden else None].append(parameter)
         groups = [

@@ -41,10 +41,14 @@ def build_model(recipe: Recipe, role: str, init: str | None = None) -> TiipsMode
     model = MODEL_OF_ROLE[role](processor.model_config(role, training_split=recipe.split, **recipe.models[role].model))
     if init is not None:
         start = getattr(TiipsPair.load(init), role)
-        if {name: w.shape for name, w in start.named_parameters()} != {name: w.shape for name, w in model.named_parameters()}:
+        if {name: w.shape for name, w in start.named_parameters()} != {
+            name: w.shape for name, w in model.named_parameters()
+        }:
             raise ValueError(f"the {role} in {init} does not have the sizes that the recipe gives")
         if start.config.training_split != recipe.split:
-            raise ValueError(f"{init} was trained on {start.config.training_split}, and the recipe is for {recipe.split}")
+            raise ValueError(
+                f"{init} was trained on {start.config.training_split}, and the recipe is for {recipe.split}"
+            )
         model.load_state_dict(start.state_dict())
     return model
 

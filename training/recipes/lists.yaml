@@ -23,7 +23,7 @@ synthesizer:
   training: &training
     max_steps: 100000
     per_device_train_batch_size: 1024
-    dataloader_num_workers: 5
+    dataloader_num_workers: 7
     learning_rate: 3.0e-3
     lr_scheduler_type: warmup_stable_decay
     lr_scheduler_kwargs: {num_decay_steps: 60000, decay_type: linear}

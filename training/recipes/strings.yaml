@@ -47,5 +47,5 @@ subgoal_model:
     <<: *training
     max_steps: 100000
     per_device_train_batch_size: 256
-    dataloader_num_workers: 2
+    dataloader_num_workers: 1
     lr_scheduler_kwargs: {num_decay_steps: 60000, decay_type: linear}

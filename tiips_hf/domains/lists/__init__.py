@@ -23,7 +23,9 @@ def _check_number(number: object) -> int:
     if isinstance(number, float) and number.is_integer() and abs(number) < 2**53:
         return int(number)
     if not isinstance(number, Integral) or isinstance(number, bool):
-        raise ValueError(f"{number!r:.40} is not a whole number; the list language has whole numbers and flat lists of them")
+        raise ValueError(
+            f"{number!r:.40} is not a whole number; the list language has whole numbers and flat lists of them"
+        )
     if abs(int(number)) > LIMIT:
         raise ValueError("a number is outside the supported range, -10^18 to 10^18")
     return int(number)

@@ -18,7 +18,9 @@ VISIBLE_POSITIONS = 12
 NUMBER = 2 * LARGEST_TOKEN + 2
 STATE_FEATURES = FeatureShape(1, (8, 8, 8, 4, 16, 32, 16, 4, 32, 8, NUMBER, NUMBER, NUMBER))
 # Row 0 describes the goal itself, and row 1 + age a variable.
-GOAL_FEATURES = FeatureShape(1 + VISIBLE_VARIABLES, (10, 8, 8, 32, 8, NUMBER, 7, 6, 18, 10, 16, 16, 10, 16, 4, 32, 32, 10, 16))
+GOAL_FEATURES = FeatureShape(
+    1 + VISIBLE_VARIABLES, (10, 8, 8, 32, 8, NUMBER, 7, 6, 18, 10, 16, 16, 10, 16, 4, 32, 32, 10, 16)
+)
 
 compiled = njit(cache=True, nogil=True, error_model="numpy")
 
@@ -134,14 +136,21 @@ def describe(values, facts, state_ids, state_features, goal_ids, goal_features):
             if row:
                 state_ids[e, row - 1] = NEWEST + row - 1
                 out = state_features[e, row - 1, 0]
-                out[0], out[3], out[8], out[9] = (m == SCALAR) | (row > steps_taken) << 1 | guided << 2, covers, shared, order
+                out[0], out[3], out[8], out[9] = (
+                    (m == SCALAR) | (row > steps_taken) << 1 | guided << 2,
+                    covers,
+                    shared,
+                    order,
+                )
                 describe_variable(values, row, e, count, out)
             for j in range(values.shape[2]):
                 if j <= abs(m) and not goal_ids[e, j]:
                     number = ZERO + clip(values[0, e, j], LARGEST_TOKEN) - LARGEST_TOKEN - 1
                     goal_ids[e, j] = (EQUALS if n == SCALAR else OPEN) if j == 0 else number if j <= abs(n) else CLOSE
                 out = goal_features[e, j, row]
-                out[0] = (1 if m == SCALAR else 2 if j > m else 3 if j == m else 4) + 5 * (row > steps_taken if row else guided)
+                out[0] = (1 if m == SCALAR else 2 if j > m else 3 if j == m else 4) + 5 * (
+                    row > steps_taken if row else guided
+                )
                 out[1] = 1 + min(m if row else j, 6) if m != SCALAR or not row else 0
                 out[2] = clip(m - n, 3) if min(m, n) != SCALAR else 0
                 out[3], out[4] = shared, order

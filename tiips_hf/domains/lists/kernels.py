@@ -196,20 +196,17 @@ def column_hash(memory, slot):
     digest = 1
     for e in range(memory.shape[1]):
         digest = mix(memory, slot, e, digest)
-    return digest
+    return digest | 1
 
 
 @compiled
 def enumerate_steps(memory, count, bound):
-    """Rows (code, a, b, hash of the result) for every statement that succeeds on the first `count` variables."""
-    rows = np.empty((FIRST_READER[count], 4), np.int64)
-    size = 0
-    for s in range(FIRST_READER[count]):
-        code, a, b = STATEMENTS[s, 0], STATEMENTS[s, 1], STATEMENTS[s, 2]
-        if apply_all(memory, code, a, b, SCRATCH, bound):
-            rows[size, 0], rows[size, 1], rows[size, 2], rows[size, 3] = code, a, b, column_hash(memory, SCRATCH)
-            size += 1
-    return rows[:size]
+    """The hash of each statement's result on the first `count` variables, or 0 where it fails."""
+    hashes = np.zeros(FIRST_READER[count], np.int64)
+    for s in range(len(hashes)):
+        if apply_all(memory, STATEMENTS[s, 0], STATEMENTS[s, 1], STATEMENTS[s, 2], SCRATCH, bound):
+            hashes[s] = column_hash(memory, SCRATCH)
+    return hashes
 
 
 @compiled
@@ -347,11 +344,11 @@ def finish(memory, count, unused, bound, pool, stack, found, budget):
     depth = found.shape[1]
     num_found = work = 0
     if depth == 1:
-        goal = column_hash(memory, GOAL)
-        rows = enumerate_steps(memory, count, bound)
-        for i in range(len(rows)):
-            if rows[i, 3] == goal and not unused & ~(1 << rows[i, 1] | 1 << rows[i, 2]) and num_found < len(found):
-                num_found = push(found[:, 0], num_found, rows[i, 0], rows[i, 1], rows[i, 2])
+        goal, hashes = column_hash(memory, GOAL), enumerate_steps(memory, count, bound)
+        for s in range(len(hashes)):
+            code, a, b = STATEMENTS[s, 0], STATEMENTS[s, 1], STATEMENTS[s, 2]
+            if hashes[s] == goal and not unused & ~(1 << a | 1 << b) and num_found < len(found):
+                num_found = push(found[:, 0], num_found, code, a, b)
         return num_found, FIRST_READER[count], True
     cursor, ends, pending, path = stack[0], stack[1], stack[2], stack[3]
     suspects = np.empty((128, 3), np.int64)
@@ -363,7 +360,9 @@ def finish(memory, count, unused, bound, pool, stack, found, budget):
         work = FIRST_READER[count]
     if depth == 2:
         fresh = FIRST_READER[count]
-        num_found = last_two_steps(memory, count, unused, pool, cursor[0], ends[0], fresh, bound, suspects, path, found, num_found)
+        num_found = last_two_steps(
+            memory, count, unused, pool, cursor[0], ends[0], fresh, bound, suspects, path, found, num_found
+        )
         return num_found, work + ends[0], True
     while level >= 0 and work < budget and num_found < len(found):
         i, new = cursor[level], count + level
@@ -384,7 +383,9 @@ def finish(memory, count, unused, bound, pool, stack, found, budget):
         work += FIRST_READER[new + 1] - FIRST_READER[new]
         if level == depth - 3:
             fresh = FIRST_READER[new]
-            num_found = last_two_steps(memory, new + 1, left, pool, i + 1, ends[level], fresh, bound, suspects, path, found, num_found)
+            num_found = last_two_steps(
+                memory, new + 1, left, pool, i + 1, ends[level], fresh, bound, suspects, path, found, num_found
+            )
         else:
             level += 1
             cursor[level], pending[level] = i + 1, left
@@ -467,6 +468,8 @@ def sample_program(memory, arity, allowed, required, reach, bound, seed, tries):
     for _ in range(tries):
         while not draw_statements(scalars, arity, allowed, required, program):
             pass
-        if is_informative(memory, arity, program, bound) and not has_shortcut(memory, arity, len(program), reach, bound):
+        if is_informative(memory, arity, program, bound) and not has_shortcut(
+            memory, arity, len(program), reach, bound
+        ):
             return program
     return program[:0]

@@ -45,7 +45,9 @@ SPLITS = {
         made_of(FIRST_ORDER, _mostly_long(2, 4)) | made_of(HIGHER_ORDER, _mostly_long(2, 4)),
         made_of(ANY, evenly(2, 4), FIRST_ORDER, HIGHER_ORDER),
     ),
-    "switch_order": Split(halves(HIGHER_ORDER, FIRST_ORDER, _mostly_long(2, 4)), halves(FIRST_ORDER, HIGHER_ORDER, evenly(2, 4))),
+    "switch_order": Split(
+        halves(HIGHER_ORDER, FIRST_ORDER, _mostly_long(2, 4)), halves(FIRST_ORDER, HIGHER_ORDER, evenly(2, 4))
+    ),
     "new_operation": Split(
         mixture([(0.25, made_of(SCANS, evenly(1, 1))), (0.75, made_of(ANY & ~SCANS, _mostly_long(2, 4)))]),
         made_of(ANY, evenly(2, 4), SCANS),
@@ -80,7 +82,10 @@ def _draw(rng: Random, plan: Plan, reach: int) -> Trace:
 def _keeps_test_task(rng: Random, trace: Trace, split: str) -> bool:
     """Outputs count once however many programs give them, and none may be had by a training program as short."""
     arity, length = len(trace.inputs), len(trace.steps)
-    workspace, start = ListWorkspace(trace.inputs, trace.results[-1], BOUND), State(trace.inputs, trace.inputs[-1], arity)
+    workspace, start = (
+        ListWorkspace(trace.inputs, trace.results[-1], BOUND),
+        State(trace.inputs, trace.inputs[-1], arity),
+    )
     solutions, chance = set(), rng.random()
     for endings, _ in workspace.finish(start, (), length):
         solutions |= {_results(trace.inputs, ending) for ending in endings}

@@ -7,11 +7,11 @@ from random import Random
 import numpy as np
 
 from tiips_hf.domains.lists import kernels
-from tiips_hf.domains.lists.kernels import GOAL, LIMIT, MAX_VARIABLES
-from tiips_hf.domains.lists.memory import load, pack, width_of
 from tiips_hf.domains.lists.inputs import BOUND, sample_columns
+from tiips_hf.domains.lists.kernels import FIRST_READER, GOAL, LIMIT, MAX_VARIABLES, STATEMENTS
+from tiips_hf.domains.lists.memory import load, pack, width_of
 from tiips_hf.domains.lists.syntax import to_statements, to_step, to_steps
-from tiips_hf.dsl import Candidates, Column, State, Step, Workspace
+from tiips_hf.dsl import Candidates, Column, State, Step, Workspace, pad
 
 SLICE = 20_000  # units of work between two looks at the clock
 ENDINGS_PER_SLICE = 64
@@ -32,6 +32,11 @@ def _probes(types: tuple[type, ...]) -> np.ndarray:
     return load([tuple(row[slot][0] for row in rows) for slot in range(len(types))])
 
 
+@cache
+def _all_steps(count: int) -> np.ndarray:
+    return pad([to_step(code, a, b, count) for code, a, b in STATEMENTS[: FIRST_READER[count]].tolist()])
+
+
 class ListWorkspace(Workspace):
     def __init__(self, inputs: tuple[Column, ...], targets: Column, bound: int) -> None:
         self.types = tuple(type(column[0]) for column in inputs)
@@ -40,7 +45,9 @@ class ListWorkspace(Workspace):
         self.usual_size = max(BOUND, _magnitude([*inputs, targets]))
         self.cost = 1 + self.width // 6  # of one statement, in units of work
         # The kernels rule out most programs on the first example alone, so the most telling one goes first.
-        self.order = sorted(range(len(targets)), key=lambda e: self._vagueness(targets[e], [column[e] for column in inputs]))
+        self.order = sorted(
+            range(len(targets)), key=lambda e: self._vagueness(targets[e], [column[e] for column in inputs])
+        )
 
     @staticmethod
     def _vagueness(target: int | tuple[int, ...], arguments: list[int | tuple[int, ...]]) -> tuple[int, int]:
@@ -54,11 +61,15 @@ class ListWorkspace(Workspace):
 
     def candidates(self, state: State) -> Candidates:
         count, memory = len(state.variables), self._load(state, self.targets)
-        known = {kernels.column_hash(memory, slot) for slot in range(count)}
-        rows = [row for row in kernels.enumerate_steps(memory, count, self.bound).tolist() if row[3] not in known]
-        return Candidates([to_step(code, a, b, count) for code, a, b, _ in rows], [row[3] for row in rows])
+        hashes = kernels.enumerate_steps(memory, count, self.bound)
+        is_new = hashes != 0
+        for slot in range(count):
+            is_new &= hashes != kernels.column_hash(memory, slot)
+        return Candidates(_all_steps(count)[is_new], hashes[is_new])
 
-    def finish(self, state: State, prefix: Sequence[Step], max_steps: int) -> Iterator[tuple[list[tuple[Step, ...]], int]]:
+    def finish(
+        self, state: State, prefix: Sequence[Step], max_steps: int
+    ) -> Iterator[tuple[list[tuple[Step, ...]], int]]:
         count, memory, unused = len(state.variables), self._load(state, self.targets), 0
         for slot, (_, a, b) in enumerate(to_statements(prefix, state.arity), state.arity):
             unused = unused & ~(1 << a | 1 << b) | 1 << slot
@@ -76,8 +87,8 @@ class ListWorkspace(Workspace):
 
     def alternatives(self, state: State, result: Column) -> tuple[list[Step], np.ndarray]:
         count, memory = len(state.variables), self._load(state, result)
-        rows = kernels.enumerate_steps(memory, count, self.bound)
-        steps = [to_step(*row[:3], count) for row in rows[rows[:, 3] == kernels.column_hash(memory, GOAL)].tolist()]
+        hits = np.flatnonzero(kernels.enumerate_steps(memory, count, self.bound) == kernels.column_hash(memory, GOAL))
+        steps = [to_step(code, a, b, count) for code, a, b in STATEMENTS[hits].tolist()]
         log_prior = STEP_LOG_PRIOR + OUTSIZED_LOG_PRIOR * (_magnitude([result]) > self.usual_size)
         return steps, np.full(len(steps), log_prior)
 

@@ -4,11 +4,20 @@ import re
 from collections.abc import Sequence
 
 from tiips_hf.domains.strings import tokens as t
-from tiips_hf.domains.strings.syntax import DELIMITER, REGEX, TYPE, WORDS, parts_of
 from tiips_hf.domains.strings.syntax import ARGUMENTS as KINDS
+from tiips_hf.domains.strings.syntax import DELIMITER, REGEX, TYPE, WORDS, parts_of
 from tiips_hf.dsl import Step
 
-PATTERNS = ("[0-9]+", "[A-Za-z]+", "[A-Za-z0-9]+", "[A-Z]+", "[A-Z][a-z]+", "[a-z]+", "[0-9]", f"[A-Za-z0-9{re.escape(t.DELIMITERS)}]")
+PATTERNS = (
+    "[0-9]+",
+    "[A-Za-z]+",
+    "[A-Za-z0-9]+",
+    "[A-Z]+",
+    "[A-Z][a-z]+",
+    "[a-z]+",
+    "[0-9]",
+    f"[A-Za-z0-9{re.escape(t.DELIMITERS)}]",
+)
 METHODS = {t.TO_PROPER: "capitalize", t.TO_UPPER: "upper", t.TO_LOWER: "lower"}
 
 # {s} is the text that the step reads.
@@ -37,9 +46,9 @@ HELPERS = {
     first, last = (k - 1 if k > 0 else len(text) + k for k in (first, last))
     return text[first : last + 1] if first < last else ""
 ''',
-    "between": '''def between(text, start, end):
+    "between": """def between(text, start, end):
     return "" if start is None or end is None else text[start:end]
-''',
+""",
     "offset": '''def offset(text, pattern, index, boundary):
     """The start or end of a match. Past the last match, the number of matches less one."""
     found = list(re.finditer(pattern, text))

@@ -93,7 +93,9 @@ def describe_example(text, places, goals, e, guided, runs, state_ids, state_feat
         state_features[i, 0, base + 1] = min(runs[0, 0, i], RUN - 2) if runs[0, 0, i] != rest else RUN - 1
         state_features[i, 0, base + 2] = min(runs[1, 0, i], RUN - 2) if runs[1, 0, i] != rest else RUN - 1
         state_features[i, 0, base + 3] = min(ending, RUN - 2) if ending != rest else RUN - 1
-        state_features[i, 0, base + 4] = (i < prefix) | (i == prefix) << 1 | (i >= n - suffix) << 2 | (i == n - suffix - 1) << 3
+        state_features[i, 0, base + 4] = (
+            (i < prefix) | (i == prefix) << 1 | (i >= n - suffix) << 2 | (i == n - suffix - 1) << 3
+        )
         state_features[i, 0, base + 5] = in_goal | (i < seen and runs[0, i, i] > 0) << 1 | guided << 2
 
     source, streak, exact_at, folded_at, last_source = -1, 0, 0, 0, -1

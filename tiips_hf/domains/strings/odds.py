@@ -84,7 +84,9 @@ class StepOdds:
         regexes = {regex: odds / 2 for regex, odds in (self.types | self.delimiters).items()}
         # A span is empty on an input that lacks its regex.
         shared = [regex for regex in regexes if all(self.counts[regex])]
-        shared = [regex for regex in shared if regex in TYPE] + [regex for regex in shared if regex in DELIMITER][:SPAN_DELIMITERS]
+        shared = [regex for regex in shared if regex in TYPE] + [regex for regex in shared if regex in DELIMITER][
+            :SPAN_DELIMITERS
+        ]
         offsets = self._indexed({regex: regexes[regex] for regex in shared}) * one_of(BOUNDARY, 0.5)
         any_regex = one_of(list(regexes), list(regexes.values()))
         return {

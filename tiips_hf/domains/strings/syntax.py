@@ -76,7 +76,7 @@ def parse(text: str) -> tuple[tuple[Step, ...], int]:
         try:
             _read(ast.parse(piece.strip(), mode="eval").body, step)
         except (SyntaxError, RecursionError, MemoryError):
-            raise ValueError(f"in {piece.strip()!r:.80}: expected the form \"GetToken(WORD, 1)\"") from None
+            raise ValueError(f'in {piece.strip()!r:.80}: expected the form "GetToken(WORD, 1)"') from None
         except ValueError as error:
             raise ValueError(f"in {piece.strip()!r:.80}: {error}") from None
         steps.append(tuple(step))

@@ -66,7 +66,9 @@ class StepTable:
         for start in range(0, len(inners), size):
             groups = inners[start : start + size]
             steps, leads = self.steps[self.simple.firsts[groups]], self.leads[groups]
-            count = kernels.compose(self.memory, steps, leads, self.outers, characters, self.outputs, self.chains, rows, found)
+            count = kernels.compose(
+                self.memory, steps, leads, self.outers, characters, self.outputs, self.chains, rows, found
+            )
             entries.append(np.column_stack([groups[rows[:count, 0]], rows[:count, 1:]]))
             all_places.append(found[:count].copy())
             yield len(groups) * len(self.outers) * self.step_cost // 100
@@ -112,7 +114,9 @@ class StepTable:
         return groups[np.argsort(self.leads[groups], kind="stable")]
 
     def group_of(self, result: Sequence[str]) -> int:
-        places = np.array([[(target.find(text), len(text)) for target, text in zip(self.targets, result, strict=True)]], np.int16)
+        places = np.array(
+            [[(target.find(text), len(text)) for target, text in zip(self.targets, result, strict=True)]], np.int16
+        )
         return int(np.searchsorted(self.hashes, kernels.place_keys(self.outputs, places)[0, 0]))
 
     def likeliest_steps(self, group: int, limit: int) -> tuple[list[Step], np.ndarray]:

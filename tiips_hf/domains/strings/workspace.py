@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, chain
 from random import Random
 
 import numpy as np
@@ -11,7 +11,7 @@ from tiips_hf.domains.strings import kernels
 from tiips_hf.domains.strings.memory import load, to_rows
 from tiips_hf.domains.strings.sampling import sample_input
 from tiips_hf.domains.strings.table import StepTable
-from tiips_hf.dsl import Candidates, Column, State, Step, Workspace
+from tiips_hf.dsl import Candidates, Column, State, Step, Workspace, pad
 
 CANDIDATE_RESULTS, CANDIDATE_STEPS = 24, 6  # per state, and per result
 ALTERNATIVES = 128
@@ -54,7 +54,9 @@ class StringWorkspace(Workspace):
 
     def _extensions(self, positions: np.ndarray, longest_rest: np.ndarray) -> np.ndarray:
         table = self.table
-        return kernels.extend_paths(table.outputs, table.places, table.keys, positions, longest_rest, EXTENSIONS_PER_LAYER).T
+        return kernels.extend_paths(
+            table.outputs, table.places, table.keys, positions, longest_rest, EXTENSIONS_PER_LAYER
+        ).T
 
     def _build(self) -> StepTable:
         if not self.table.is_built:
@@ -65,14 +67,13 @@ class StringWorkspace(Workspace):
         table = self._build()
         _, results = self._extensions(self._positions(state), table.outputs[:, 0].astype(np.int64))
         merit = table.log_odds[results] + table.places[results, :, 1].mean(1)
-        candidates = Candidates([], [])
-        for group in table.groups[results[np.argsort(-merit, kind="stable")[:CANDIDATE_RESULTS]]].tolist():
-            steps, _ = self.steps_of(group, CANDIDATE_STEPS)
-            candidates.steps.extend(steps)
-            candidates.groups.extend([group] * len(steps))
-        return candidates
+        groups = table.groups[results[np.argsort(-merit, kind="stable")[:CANDIDATE_RESULTS]]]
+        steps = [self.steps_of(group, CANDIDATE_STEPS)[0] for group in groups.tolist()]
+        return Candidates(pad(list(chain.from_iterable(steps))), groups.repeat(list(map(len, steps))))
 
-    def finish(self, state: State, prefix: Sequence[Step], max_steps: int) -> Iterator[tuple[list[tuple[Step, ...]], int]]:
+    def finish(
+        self, state: State, prefix: Sequence[Step], max_steps: int
+    ) -> Iterator[tuple[list[tuple[Step, ...]], int]]:
         table = self.table
         if not table.is_built:
             yield from (([], work) for work in table.build())
@@ -81,7 +82,10 @@ class StringWorkspace(Workspace):
         best = -np.inf
         for steps_left in reversed(range(max_steps)):
             parents, results = self._extensions(positions, steps_left * self.longest_step)
-            positions, scores = positions[parents] + table.places[results, :, 1], scores[parents] + table.log_odds[results]
+            positions, scores = (
+                positions[parents] + table.places[results, :, 1],
+                scores[parents] + table.log_odds[results],
+            )
             paths = np.column_stack([paths[parents], results])
             done = (positions == table.outputs[:, 0]).all(1)
             for path in np.flatnonzero(done)[np.argsort(-scores[done], kind="stable")[:ENDINGS_PER_LAYER]]:
@@ -101,5 +105,9 @@ class StringWorkspace(Workspace):
         return steps, np.log(odds)
 
     def fingerprints(self, programs: Sequence[Sequence[Step]]) -> np.ndarray:
-        rows = np.array([to_rows(step) for steps in programs for step in steps], np.int16).reshape(-1, kernels.STEP_WIDTH)
-        return kernels.fingerprints(_probes().copy(), rows, np.array(list(accumulate(2 * len(steps) for steps in programs))))
+        rows = np.array([to_rows(step) for steps in programs for step in steps], np.int16).reshape(
+            -1, kernels.STEP_WIDTH
+        )
+        return kernels.fingerprints(
+            _probes().copy(), rows, np.array(list(accumulate(2 * len(steps) for steps in programs)))
+        )

@@ -1,0 +1,89 @@
+"""The splits, judged from the programs' text alone."""
+
+import re
+from random import Random
+
+import pytest
+
+from tiips_hf import get_domain
+from tiips_hf.domains.splits import SPLITS
+
+FIRST_CONCEPT = {"lists": "Filter|Count|ZipWith|Scanl1", "strings": "SubStr|GetSpan|GetToken|GetUpto|GetFrom"}
+NEW_OPERATION = {"lists": "Scanl1", "strings": "Compose"}
+NEW_FUNCTIONALITY = {"lists": r"Scanl1 \((\+|\*|max)\)", "strings": rf"Compose.*({FIRST_CONCEPT['strings']})"}
+LONGEST_IN_TRAINING = {"lists": 4, "strings": 6}
+
+
+def is_held_out(name, split, steps):
+    concepts = [bool(re.search(FIRST_CONCEPT[name], step)) for step in steps]
+    return {
+        "length": len(steps) > LONGEST_IN_TRAINING[name],
+        "different_concepts": len(set(concepts)) == 2,
+        "switch_order": any(later and not earlier for earlier, later in zip(concepts, concepts[1:], strict=False)),
+        "new_operation": len(steps) > 1 and any(NEW_OPERATION[name] in step for step in steps),
+        "add_functionality": any(re.search(NEW_FUNCTIONALITY[name], step) for step in steps),
+    }[split]
+
+
+def sample(domain, split, train, count, seed=0):
+    rng = Random(seed)
+    return [domain.sample(rng, split, train) for _ in range(count)]
+
+
+def texts(domain, trace):
+    return domain.format_steps(trace.steps, len(trace.inputs))
+
+
+@pytest.mark.parametrize("split", SPLITS[1:])
+def test_training_side_never_has_what_the_test_side_holds_out(domain, split):
+    assert not any(is_held_out(domain.name, split, texts(domain, trace)) for trace in sample(domain, split, True, 1500))
+    assert all(is_held_out(domain.name, split, texts(domain, trace)) for trace in sample(domain, split, False, 12))
+
+
+@pytest.mark.parametrize(
+    ("name", "split", "train", "lengths"),
+    [
+        ("lists", "in_distribution", True, range(1, 6)),
+        ("lists", "length", True, range(1, 5)),
+        ("lists", "different_concepts", True, range(2, 5)),
+        ("lists", "switch_order", False, range(2, 5)),
+        ("lists", "new_operation", True, range(1, 5)),
+        ("lists", "add_functionality", False, range(1, 5)),
+        ("strings", "in_distribution", False, range(1, 11)),
+        ("strings", "length", False, range(7, 11)),
+        ("strings", "different_concepts", False, range(2, 7)),
+        ("strings", "switch_order", True, range(2, 7)),
+        ("strings", "new_operation", True, range(1, 7)),
+        ("strings", "add_functionality", False, range(1, 7)),
+    ],
+)
+def test_lengths_are_the_references(name, split, train, lengths):
+    traces = sample(get_domain(name), split, train, 400 if train else 60)
+    assert {len(trace.steps) for trace in traces} == set(lengths)
+
+
+@pytest.mark.parametrize("train", [True, False])
+def test_the_seed_decides_the_tasks(domain, train):
+    first, again, other = (sample(domain, "add_functionality", train, 10, seed) for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_sampled_results_are_what_the_steps_produce(domain):
+    for trace in sample(domain, "in_distribution", True, 300):
+        assert domain.trace(trace.steps, trace.inputs, bound=50) == trace
+        assert len(trace.inputs[0]) == domain.num_examples
+
+
+def test_list_tasks_have_distinct_outputs_and_no_idle_steps():
+    domain = get_domain("lists")
+    for trace in sample(domain, "in_distribution", True, 300):
+        assert len(set(trace.results[-1])) == 3
+        assert len(set(trace.results) - set(trace.inputs)) == len(trace.steps)
+        program = domain.format(trace.steps, len(trace.inputs))
+        assert all(program.count(step.split()[0]) > 1 for step in texts(domain, trace)[:-1])
+
+
+def test_string_steps_are_never_empty_and_inputs_are_short():
+    for trace in sample(get_domain("strings"), "in_distribution", True, 300):
+        assert all(all(result) for result in trace.results)
+        assert max(map(len, trace.inputs[0])) <= 20

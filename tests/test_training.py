@@ -1,0 +1,112 @@
+import math
+
+import pytest
+import torch
+import yaml
+from conftest import TINY
+from safetensors.torch import load_file
+
+from tiips_hf import TiipsPair, TiipsPipeline
+from tiips_hf.bundled import BUNDLED
+from tiips_hf.configuration_tiips import ROLES
+from tiips_hf.dataset_builders.steps import SampledSteps
+from tiips_hf.training.recipe import load_recipe
+from tiips_hf.training.train import build_model, build_trainer, train
+
+
+@pytest.fixture
+def recipe_file(tmp_path):
+    def write(model=(), muon=True, **training):
+        training = {"max_steps": 5, "per_device_train_batch_size": 8, "learning_rate": 0.01, "use_cpu": True} | training
+        role = {"model": TINY | {"dropout": 0.1} | dict(model), "training": training, "muon": muon}
+        path = tmp_path / "recipe.yaml"
+        path.write_text(
+            yaml.safe_dump(
+                {"domain": "lists", "split": "length", "features": True, "seed": 3} | dict.fromkeys(ROLES, role)
+            )
+        )
+        return str(path)
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("name", "role", "parameters"),
+    [
+        ("strings", "subgoal_model", 25_342_935),
+        ("strings", "synthesizer", 25_577_660),
+        ("lists", "subgoal_model", 25_444_377),
+        ("lists", "synthesizer", 25_444_377),
+    ],
+)
+def test_paper_recipe_has_the_papers_size_and_takes_a_step(name, role, parameters, tmp_path):
+    recipe = load_recipe("paper", domain=name)
+    recipe.models[role].training |= {"max_steps": 1, "warmup_steps": 0, "lr_scheduler_type": "constant"}
+    recipe.models[role].training |= {"per_device_train_batch_size": 2, "save_strategy": "no"}
+    trainer = build_trainer(recipe, role, tmp_path)
+    assert trainer.model.num_parameters() == parameters
+    before = trainer.model.encoder.embedding.weight.clone()
+    assert math.isfinite(trainer.train().training_loss)
+    assert not torch.equal(before, trainer.model.encoder.embedding.weight)
+
+
+@pytest.mark.parametrize("muon", [True, False])
+def test_a_run_stopped_by_its_budget_resumes_to_the_same_weights(recipe_file, muon, tmp_path):
+    recipe = load_recipe(recipe_file(muon=muon))
+    assert train(recipe, tmp_path / "whole") == dict.fromkeys(ROLES, 0)
+    assert train(recipe, tmp_path / "parts", minutes=0) == dict.fromkeys(ROLES, 4)
+    assert train(recipe, tmp_path / "parts", minutes=0) == dict.fromkeys(ROLES, 3)
+    assert train(recipe, tmp_path / "parts") == dict.fromkeys(ROLES, 0)
+    whole, parts = (load_file(tmp_path / run / "model.safetensors") for run in ("whole", "parts"))
+    torch.testing.assert_close(whole, parts, rtol=0, atol=0)
+
+    pipe = TiipsPipeline.from_pretrained(tmp_path / "parts")
+    assert pipe.model.config.synthesizer.training_split == "length"
+    assert pipe([([2, 1], [1, 2]), ([1, 3, 2], [1, 2, 3])]).program([9, 4, 5]) == [4, 5, 9]
+
+
+def test_training_lowers_the_loss(recipe_file, tmp_path):
+    trainer = build_trainer(load_recipe(recipe_file(max_steps=60, logging_steps=10)), "synthesizer", tmp_path)
+    trainer.train()
+    losses = [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
+    assert losses[-1] < 0.6 * losses[0]
+
+
+def test_a_folder_is_not_resumed_with_other_settings(recipe_file, tmp_path):
+    train(load_recipe(recipe_file(max_steps=1)), tmp_path / "run", ["synthesizer"])
+    with pytest.raises(ValueError, match="other settings"):
+        train(load_recipe(recipe_file(max_steps=1), seed=4), tmp_path / "run")
+
+
+def test_a_row_depends_only_on_the_seed_and_its_index(domain):
+    indices = [700, 3, 10**8, 4]
+    one, again, other = (SampledSteps(domain.name, "length", seed, 0.5) for seed in (0, 0, 1))
+    assert [one[index] for index in indices] == [again[index] for index in reversed(indices)][::-1]
+    assert one[3] != other[3]
+
+
+@pytest.mark.parametrize(("share", "guided"), [(0.0, {True}), (0.5, {True, False}), (1.0, {False})])
+def test_the_share_of_final_targets_is_a_setting(domain, share, guided):
+    steps = SampledSteps(domain.name, "length", 0, share)
+    rows = [steps[index] for index in range(100)]
+    assert {row.query.guided for row in rows} == guided
+    assert all(row.query.goal == row.subgoal for row in rows if row.query.guided)
+    assert any(row.query.goal != row.subgoal for row in rows) == (share > 0)
+
+
+def test_bundled_models_are_the_ones_that_their_recipes_build(domain):
+    pair = TiipsPair.load(BUNDLED[domain.name])
+    for role in ROLES:
+        built = build_model(load_recipe(domain.name), role, init=BUNDLED[domain.name])
+        assert torch.equal(built.head.weight, getattr(pair, role).head.weight)
+
+
+def test_a_faulty_recipe_is_refused_by_name(recipe_file, tmp_path):
+    with pytest.raises(ValueError, match="unknown model setting 'hiden_size'"):
+        load_recipe(recipe_file(model={"hiden_size": 8}))
+    with pytest.raises(ValueError, match="learning_rat"):
+        train(load_recipe(recipe_file(learning_rat=1.0)), tmp_path / "run")
+    with pytest.raises(ValueError, match="unknown split 'short'"):
+        load_recipe("paper", split="short")
+    with pytest.raises(ValueError, match="neither a file nor a bundled recipe"):
+        load_recipe("nothing")
