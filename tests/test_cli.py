@@ -128,5 +128,5 @@ def test_a_bad_command_gets_one_message(tiips, lines, options, message):
 
 
 def test_programs_and_the_command_line_load_without_torch():
-    code = "import sys, tiips_hf.cli; from tiips_hf import Program; Program.parse('Trim()', 'strings')(' a'); print('torch' in sys.modules)"
+    code = "import sys, tiips_hf.cli; tiips_hf.Program.parse('Trim()', 'strings')(' a'); print('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "False\n"

@@ -113,7 +113,7 @@ def test_examples_that_do_not_decide_leave_rivals(bundled):
         ("lists", [([1], [1, 1])], {}, "example 1 is longer than its inputs"),
         ("lists", [((1, 2), 3)], {}, "every operation needs a list"),
         ("lists", [([9, 8], [81, 64]), ([7], [49])], {"bound": 50, "max_steps": 3}, "no program"),
-        ("strings", [("a b", "a-b")], {}, "has '-', which the string language can copy but not write"),
+        ("strings", [("a b", "a-b")], {}, "needs '-', which the string language can copy but not write"),
     ],
 )
 def test_no_program_comes_with_a_reason(bundled, name, pairs, settings, reason):

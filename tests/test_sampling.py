@@ -1,6 +1,7 @@
 """The splits, judged from the programs' text alone."""
 
 import re
+from itertools import pairwise
 from random import Random
 
 import pytest
@@ -19,7 +20,7 @@ def is_held_out(name, split, steps):
     return {
         "length": len(steps) > LONGEST_IN_TRAINING[name],
         "different_concepts": len(set(concepts)) == 2,
-        "switch_order": any(later and not earlier for earlier, later in zip(concepts, concepts[1:], strict=False)),
+        "switch_order": any(later and not earlier for earlier, later in pairwise(concepts)),
         "new_operation": len(steps) > 1 and any(NEW_OPERATION[name] in step for step in steps),
         "add_functionality": any(re.search(NEW_FUNCTIONALITY[name], step) for step in steps),
     }[split]

@@ -101,9 +101,8 @@ def _as_text(found: Answer, python: bool) -> str:
         return f"# {place}: {program}\n{program.to_python()}"
     lines = [f"{place}: {program}"]
     for row, prediction in zip(found.entry.held_out, found.predictions, strict=True):
-        lines.append(
-            f"  {', '.join(map(json.dumps, row.arguments))} -> {'fails' if prediction is None else json.dumps(prediction)}"
-        )
+        arguments = ", ".join(map(json.dumps, row.arguments))
+        lines.append(f"  {arguments} -> {'fails' if prediction is None else json.dumps(prediction)}")
     return "\n".join(lines)
 
 
@@ -158,9 +157,8 @@ def evaluate(
         print(json.dumps(report))
     else:
         for name, value in report.items():
-            print(
-                f"{name.replace('_', ' '):28}{'-' if value is None else value}{'%' * (name in ('fit', 'right') and value is not None)}"
-            )
+            shown = "-" if value is None else f"{value}%" if name in ("fit", "right") else value
+            print(f"{name.replace('_', ' '):28}{shown}")
     raise typer.Exit(int(report["malformed"] > 0))
 
 

@@ -4,7 +4,7 @@ from os import PathLike
 from typing import Any
 
 from huggingface_hub.dataclasses import strict
-from transformers import PreTrainedConfig
+from transformers.configuration_utils import PreTrainedConfig, SubConfigSpec
 
 from tiips_hf.dsl import BOS, EOS, PAD
 
@@ -89,7 +89,8 @@ class TiipsPairConfig(CheckedConfig):
 
     model_type = "tiips-pair"
     has_no_defaults_at_init = True
-    sub_configs_defaults = dict.fromkeys(ROLES, TiipsConfig)
+    sub_configs_defaults = dict.fromkeys(ROLES, SubConfigSpec(config_class=TiipsConfig))
 
-    synthesizer: TiipsConfig | dict | None = None
-    subgoal_model: TiipsConfig | dict | None = None
+    # Each may be given as a dict, and is a TiipsConfig afterwards.
+    synthesizer: Any = None
+    subgoal_model: Any = None

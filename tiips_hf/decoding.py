@@ -97,7 +97,8 @@ def beam_search(
             totals[row, options] = score + log_probs[row, options]
 
         extensions = np.flatnonzero(totals > -np.inf)
-        rows, grown = [], []
+        rows: list[int] = []
+        grown: list[Decoded] = []
         for index in extensions[np.argsort(-totals.flat[extensions], kind="stable")[: 2 * num_beams]].tolist():
             row, token = divmod(index, totals.shape[1])
             source, tokens, _ = live[row]

@@ -26,8 +26,10 @@ class CompiledFinisher:
             if (key := self.domain.key(node.state)) in self.tried:
                 continue
             self.tried.add(key)
-            solved = node.state.output == self.targets
-            for endings, work in [([()], 0)] if solved else self.workspace.finish(node.state, node.steps, self.reach):
+            if node.state.output == self.targets:
+                self.fits.append(Fit(node))
+                continue
+            for endings, work in self.workspace.finish(node.state, node.steps, self.reach):
                 self.fits += [Fit(node, ending) for ending in endings]
                 self.budget.spend(work + CALL_WORK)
                 if self.fits and self.budget.spent > (give_up_at := min(give_up_at, self.budget.spent + PATIENCE)):

@@ -1,7 +1,7 @@
 """The parts of the paper's transformer: relative attention, pre-norm layers, and a stack of them."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -26,7 +26,7 @@ def relative_bucket(distance: int, num_buckets: int, max_distance: int, causal: 
 
 
 class Constant(nn.Module):
-    """Integers that follow from the config. Loading leaves such a buffer blank, so the model refills it from `numbers`."""
+    """Integers that follow from the config. Loading leaves the buffer blank, so the model refills it."""
 
     values: Tensor
 
@@ -73,7 +73,7 @@ class RelativeAttention(nn.Module):
         """Attend to `memory`, or without one to `hidden` itself."""
         normed = self.norm(hidden)
         if cache is not None and memory is not None and cache.is_updated.get(layer):
-            stored = cache.cross_attention_cache.layers[layer]
+            stored: Any = cache.cross_attention_cache.layers[layer]
             keys, values = stored.keys, stored.values
         else:
             keys, values = self.keys_and_values(normed if memory is None else memory)

@@ -19,7 +19,7 @@ def _percent(flags: Sequence[bool]) -> float | None:
 
 
 def summarize(answers: Sequence[Answer]) -> dict[str, Any]:
-    """Percent that fit, percent right on all held-out rows, guidance calls and time. Malformed tasks count as failures."""
+    """Percent that fit, percent right on all held-out rows, guidance calls and time. Malformed tasks fail."""
     results = [answer.result for answer in answers]
     solved = [result for result in results if result.program is not None]
     return {

@@ -221,9 +221,10 @@ class TiipsPair(TiipsPreTrainedModel):
     @classmethod
     def load(cls, name: str | PathLike, dtype: torch.dtype | str = torch.float32, **hub_options: Any) -> "TiipsPair":
         """`from_pretrained` for a bundled name, a folder or a Hub id, which refuses an incomplete checkpoint."""
-        pair, report = cls.from_pretrained(
+        loaded: Any = cls.from_pretrained(
             locate(name), dtype=dtype, use_safetensors=True, output_loading_info=True, **hub_options
         )
+        pair, report = loaded
         if report["missing_keys"]:
             raise ValueError(f"{name} lacks weights, such as {min(report['missing_keys'])}")
         return pair

@@ -35,8 +35,8 @@ class TiipsPipeline(Pipeline):
     The fields of `Settings` can be given here, as defaults, or with each call.
     """
 
-    _load_processor = True
-    _load_tokenizer = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+    _load_processor: Any = True
+    _load_tokenizer = _load_image_processor = _load_video_processor = _load_feature_extractor = False  # type: ignore[assignment]
 
     model: TiipsPair
     processor: TiipsProcessor

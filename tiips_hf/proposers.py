@@ -161,7 +161,7 @@ class RankSteps(ModelProposer):
             options.log_probs.extend(totals[order].tolist())
 
     def _guide(self, shortlist: list[tuple[Proposal, list[Step]]]) -> Iterator[Proposal]:
-        """Score log P(result | state, target) by the subgoal model, plus log P(step | state, result) by the synthesizer."""
+        """Add the subgoal model's log P(result | state, target) and the synthesizer's log P(step | state, result)."""
         by_parent: dict[Node, list[tuple[list[int], Proposal, list[Step]]]] = {}
         for proposal, steps in shortlist:
             label = self.processor.encode_subgoal(proposal.parent.state, proposal.result)

@@ -60,40 +60,43 @@ def _likeliest_combinations(slots: Sequence[Sequence[Scored]], limit: int) -> li
     return programs
 
 
+def _path(domain: Domain, fit: Fit) -> tuple[Query, ...]:
+    """What each step of a fit has to produce, and from which state."""
+    start = fit.node.state
+    trace = domain.trace(fit.node.steps + fit.ending, start.variables[: start.arity])
+    states = [domain.start(trace.inputs)] * len(trace.steps) if domain.independent_steps else domain.states(trace)
+    return tuple(Query(state, result, guided=True) for state, result in zip(states, trace.results, strict=False))
+
+
+def _slots(domain: Domain, workspace: Workspace, queries: list[Query], judge: Judge | None) -> list[list[Scored]]:
+    """The steps that can answer each query."""
+    found = [workspace.alternatives(query.state, query.goal) for query in queries]
+    if judge is not None and domain.independent_steps:
+        # The synthesizer has a say in how a result's odds are shared among its steps.
+        for k, opinion in enumerate(judge(queries, [steps for steps, _ in found])):
+            steps, log_odds = found[k]
+            mixed = (1 - MODEL_SHARE) * log_odds + MODEL_SHARE * opinion
+            found[k] = steps, mixed - np.logaddexp.reduce(mixed) + np.logaddexp.reduce(log_odds)
+    slots = [list(map(Scored, log_odds.tolist(), zip(steps, strict=True))) for steps, log_odds in found]
+    if domain.independent_steps:  # then support can be settled step by step, which covers far more programs
+        return [by_support(workspace, slot)[: 1 + MAX_RIVALS] for slot in slots]
+    return slots
+
+
 def choose(domain: Domain, workspace: Workspace, fits: Sequence[Fit], judge: Judge | None) -> list[tuple[Steps, Fit]]:
     """The best program and then its close rivals, each with the fit that it came from."""
     paths: dict[tuple[Query, ...], Fit] = {}
     for fit in sorted(fits, key=lambda fit: len(fit.node.steps) + len(fit.ending))[:MAX_FITS]:
-        start = fit.node.state
-        trace = domain.trace(fit.node.steps + fit.ending, start.variables[: start.arity])
-        states = (
-            [domain.start(trace.inputs)] * len(trace.steps) if domain.independent_steps else domain.states(trace)[:-1]
-        )
-        paths.setdefault(
-            tuple(Query(state, result, guided=True) for state, result in zip(states, trace.results, strict=True)), fit
-        )
-
+        paths.setdefault(_path(domain, fit), fit)
     queries = list(dict.fromkeys(query for path in paths for query in path))
-    found = [workspace.alternatives(query.state, query.goal) for query in queries]
-    if judge is not None and domain.independent_steps:
-        opinions = judge(queries, [steps for steps, _ in found])
-        for k, ((steps, log_odds), opinion) in enumerate(zip(found, opinions, strict=True)):
-            mixed = (1 - MODEL_SHARE) * log_odds + MODEL_SHARE * opinion
-            found[k] = steps, mixed - np.logaddexp.reduce(mixed) + np.logaddexp.reduce(log_odds)
-    slots = {
-        query: [Scored(odds, (step,)) for step, odds in zip(steps, log_odds.tolist(), strict=True)]
-        for query, (steps, log_odds) in zip(queries, found, strict=True)
-    }
-    if domain.independent_steps:  # then support can be settled step by step, which covers far more programs
-        slots = {query: by_support(workspace, slot)[: 1 + MAX_RIVALS] for query, slot in slots.items()}
+    slots = dict(zip(queries, _slots(domain, workspace, queries, judge), strict=True))
 
     origins: dict[Steps, Fit] = {}
     programs = []
     for path, fit in paths.items():
         for log_odds, steps in _likeliest_combinations([slots[query] for query in path], MAX_PROGRAMS // len(paths)):
-            steps = domain.tidy(steps, fit.node.state.arity)
-            origins.setdefault(steps, fit)
-            programs.append(Scored(log_odds, steps))
+            programs.append(Scored(log_odds, domain.tidy(steps, fit.node.state.arity)))
+            origins.setdefault(programs[-1].steps, fit)
     ranked = by_support(workspace, programs)
     close = [steps for log_odds, steps in ranked if log_odds >= ranked[0].log_odds + np.log(CLOSE_RIVAL)]
     return [(steps, origins[steps]) for steps in close[: 1 + MAX_RIVALS]]

@@ -1,7 +1,6 @@
 """The options of a search."""
 
 from dataclasses import dataclass
-from numbers import Integral, Real
 
 from tiips_hf.search import STRATEGIES
 
@@ -24,7 +23,7 @@ class Settings:
                 raise ValueError(f"unknown {name} {getattr(self, name)!r}; choose from {', '.join(options)}")
         for name, limit in LIMITS.items():
             value = getattr(self, name)
-            if (value is not None or name == "num_beams") and not (isinstance(value, Integral) and 1 <= value <= limit):
+            if (value is not None or name == "num_beams") and not (isinstance(value, int) and 1 <= value <= limit):
                 raise ValueError(f"{name} must be a whole number from 1 to {limit:,}, not {value!r}")
-        if not (isinstance(self.timeout, Real) and self.timeout > 0):
+        if not (isinstance(self.timeout, int | float) and self.timeout > 0):
             raise ValueError(f"timeout must be a positive number of seconds, not {self.timeout!r}")

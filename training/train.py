@@ -55,7 +55,11 @@ def build_model(recipe: Recipe, role: str, init: str | None = None) -> TiipsMode
 
 def build_trainer(recipe: Recipe, role: str, folder: Path, init: str | None = None) -> Trainer:
     settings, processor = recipe.models[role], TiipsProcessor(recipe.domain, recipe.features)
-    defaults = {"save_total_limit": 1, "save_steps": 2000, "dataloader_pin_memory": torch.cuda.is_available()}
+    defaults: dict[str, Any] = {
+        "save_total_limit": 1,
+        "save_steps": 2000,
+        "dataloader_pin_memory": torch.cuda.is_available(),
+    }
     try:
         args = TrainingArguments(
             str(folder),

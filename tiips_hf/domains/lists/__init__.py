@@ -101,7 +101,7 @@ class ListDomain(Domain):
 
     def obstacle(self, inputs: tuple[Column, ...], targets: Column) -> str | None:
         if all(type(column[0]) is int for column in inputs):
-            return "every operation needs a list, and all arguments are numbers (in a file, one list is written [[3, 1, 2]])"
+            return "every operation needs a list, and no argument is one (in a file, one list is written [[3, 1, 2]])"
         for number, (target, *arguments) in enumerate(zip(targets, *inputs, strict=True), 1):
             if type(target) is tuple and len(target) > max(len(value) for value in arguments if type(value) is tuple):
                 return f"the output of example {number} is longer than its inputs, and no operation makes a list longer"
@@ -141,7 +141,8 @@ class ListDomain(Domain):
         return ids[1:]
 
     def next_step_tokens(self, prefix: Sequence[int], state: State) -> Sequence[int]:
-        return _grammar(tuple([type(column[0]) for column in reversed(state.variables)]))[tuple(prefix)]
+        types: list[type] = [type(column[0]) for column in reversed(state.variables)]
+        return _grammar(tuple(types))[tuple(prefix)]
 
     def next_value_tokens(self, prefix: Sequence[int], goal: Value) -> Sequence[int]:
         if not prefix:

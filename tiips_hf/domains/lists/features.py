@@ -26,20 +26,20 @@ compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @compiled
-def clip(x, reach):
+def clip(x: int, reach: int) -> int:
     """A category from 1 to 2 * reach + 1, which leaves 0 for "does not apply"."""
     return min(max(x, -reach), reach) + reach + 1
 
 
 @compiled
-def ratio(g, v):
+def ratio(g: int, v: int) -> int:
     if v == 0:
         return 14 if g == 0 else 15
     return clip(g // v, 6) if g % v == 0 else 0
 
 
 @compiled
-def describe_column(column):
+def describe_column(column: np.ndarray) -> tuple[int, int]:
     """Two categories that hold for a whole column: divisibility and sign, and order."""
     shared, order = 31, 7
     for e in range(len(column)):
@@ -52,7 +52,7 @@ def describe_column(column):
 
 
 @compiled
-def describe_variable(values, row, e, count, out):
+def describe_variable(values: np.ndarray, row: int, e: int, count: int, out: np.ndarray) -> None:
     """Slots 1, 2, 4 to 7 and 10 to 12 of a state token."""
     n, m = values[0, e, 0], values[row, e, 0]
     g = values[0, e, 1] if n == SCALAR else n
@@ -87,7 +87,7 @@ def describe_variable(values, row, e, count, out):
 
 
 @compiled
-def describe_item(values, row, e, count, j, out):
+def describe_item(values: np.ndarray, row: int, e: int, count: int, j: int, out: np.ndarray) -> None:
     """Slots 5 to 18 of a goal token's row: the number that one variable has at position `j`, against the goal's."""
     n, m = values[0, e, 0], values[row, e, 0]
     v = values[row, e, 1 if m == SCALAR else j]
@@ -123,7 +123,14 @@ def describe_item(values, row, e, count, j, out):
 
 
 @compiled
-def describe(values, facts, state_ids, state_features, goal_ids, goal_features):
+def describe(
+    values: np.ndarray,
+    facts: np.ndarray,
+    state_ids: np.ndarray,
+    state_features: np.ndarray,
+    goal_ids: np.ndarray,
+    goal_features: np.ndarray,
+) -> None:
     """Fill the four arrays of one query. `values` is the goal, then the variables newest first."""
     count, steps_taken, guided = facts[0], facts[1], facts[2]
     for row in range(count + 1):
@@ -159,7 +166,15 @@ def describe(values, facts, state_ids, state_features, goal_ids, goal_features):
 
 
 @compiled
-def describe_all(columns, rows, facts, state_ids, state_features, goal_ids, goal_features):
+def describe_all(
+    columns: np.ndarray,
+    rows: np.ndarray,
+    facts: np.ndarray,
+    state_ids: np.ndarray,
+    state_features: np.ndarray,
+    goal_ids: np.ndarray,
+    goal_features: np.ndarray,
+) -> None:
     values = np.zeros((rows.shape[1], columns.shape[1], columns.shape[2]), np.int64)
     for q in range(len(rows)):
         for row in range(facts[q, 0] + 1):

@@ -4,6 +4,8 @@
 A statement is `(code, a, b)`: an operation with its lambda, and two slots, which are equal if it takes one argument.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -18,6 +20,7 @@ GOAL, SCRATCH, NUM_SLOTS = 10, 11, 12
 LIMIT = 10**18  # four times this still fits in 64 bits, so no lambda can wrap
 TOO_LARGE = 8 * LIMIT
 
+word: Any = np.int64  # numba compiles a function again for each literal or narrower integer that it is given
 compiled = njit(cache=True, nogil=True, error_model="numpy")
 inlined = njit(inline="always", error_model="numpy")
 
@@ -37,12 +40,12 @@ POOL_SIZE = len(STATEMENTS) + MAX_VARIABLES
 
 
 @inlined
-def product(x, y):
+def product(x: int, y: int) -> int:
     return x * y if abs(float(x) * float(y)) < TOO_LARGE else TOO_LARGE
 
 
 @inlined
-def transform(which, x):
+def transform(which: int, x: int) -> int:
     if which == 0:
         return x + 1
     if which == 1:
@@ -63,14 +66,14 @@ def transform(which, x):
 
 
 @inlined
-def passes(which, x):
+def passes(which: int, x: int) -> bool:
     if which == 0:
         return x > 0
     return x < 0 if which == 1 else (x & 1) == which - 2
 
 
 @inlined
-def combine(which, x, y):
+def combine(which: int, x: int, y: int) -> int:
     if which == ADD:
         return x + y
     if which == SUBTRACT:
@@ -81,7 +84,7 @@ def combine(which, x, y):
 
 
 @inlined
-def count_bits(mask):
+def count_bits(mask: int) -> int:
     total = 0
     while mask:
         mask &= mask - 1
@@ -90,7 +93,7 @@ def count_bits(mask):
 
 
 @compiled
-def apply(memory, code, a, b, out, e, bound):
+def apply(memory: np.ndarray, code: int, a: int, b: int, out: int, e: int, bound: int) -> bool:
     """Run a statement on example `e` into slot `out`. False if it fails."""
     n = memory[b, e, 0]
     if n == SCALAR or (memory[a, e, 0] == SCALAR) != (ACCESS <= code <= DROP):
@@ -169,7 +172,7 @@ def apply(memory, code, a, b, out, e, bound):
 
 
 @compiled
-def apply_all(memory, code, a, b, out, bound):
+def apply_all(memory: np.ndarray, code: int, a: int, b: int, out: int, bound: int) -> bool:
     e = 0
     while e < memory.shape[1] and apply(memory, code, a, b, out, e, bound):
         e += 1
@@ -177,7 +180,7 @@ def apply_all(memory, code, a, b, out, bound):
 
 
 @inlined
-def same(memory, a, e, b, f):
+def same(memory: np.ndarray, a: int, e: int, b: int, f: int) -> bool:
     i, end = 0, abs(memory[a, e, 0])
     while i <= end and memory[a, e, i] == memory[b, f, i]:
         i += 1
@@ -185,14 +188,14 @@ def same(memory, a, e, b, f):
 
 
 @inlined
-def mix(memory, slot, e, digest):
+def mix(memory: np.ndarray, slot: int, e: int, digest: int) -> int:
     for i in range(abs(memory[slot, e, 0]) + 1):
         digest = (digest ^ (digest >> 29) ^ memory[slot, e, i]) * 0x2545F4914F6CDD1D + 0x632BE59BD9B4E019
     return digest
 
 
 @compiled
-def column_hash(memory, slot):
+def column_hash(memory: np.ndarray, slot: int) -> int:
     digest = 1
     for e in range(memory.shape[1]):
         digest = mix(memory, slot, e, digest)
@@ -200,7 +203,7 @@ def column_hash(memory, slot):
 
 
 @compiled
-def enumerate_steps(memory, count, bound):
+def enumerate_steps(memory: np.ndarray, count: int, bound: int) -> np.ndarray:
     """The hash of each statement's result on the first `count` variables, or 0 where it fails."""
     hashes = np.zeros(FIRST_READER[count], np.int64)
     for s in range(len(hashes)):
@@ -210,7 +213,7 @@ def enumerate_steps(memory, count, bound):
 
 
 @compiled
-def fingerprints(memory, arity, programs, bound):
+def fingerprints(memory: np.ndarray, arity: int, programs: np.ndarray, bound: int) -> np.ndarray:
     """Hashes [program, example] of the outputs; 0 on failure. A code of -1 pads a program."""
     hashes = np.zeros((len(programs), memory.shape[1]), np.int64)
     for p in range(len(programs)):
@@ -226,13 +229,13 @@ def fingerprints(memory, arity, programs, bound):
 
 
 @inlined
-def push(suspects, size, code, a, b):
+def push(suspects: np.ndarray, size: int, code: int, a: int, b: int) -> int:
     suspects[size, 0], suspects[size, 1], suspects[size, 2] = code, a, b
     return size + 1
 
 
 @inlined
-def last_step_suspects(memory, new, partner, suspects):
+def last_step_suspects(memory: np.ndarray, new: int, partner: int, suspects: np.ndarray) -> int:
     """The statements that read `new` (and `partner`, unless -1) and pass a glance at the first example's goal."""
     size = 0
     n, m = memory[GOAL, 0, 0], memory[new, 0, 0]
@@ -276,7 +279,20 @@ def last_step_suspects(memory, new, partner, suspects):
 
 
 @compiled
-def last_two_steps(memory, new, unused, pool, start, end, fresh, bound, suspects, path, found, num_found):
+def last_two_steps(
+    memory: np.ndarray,
+    new: int,
+    unused: int,
+    pool: np.ndarray,
+    start: int,
+    end: int,
+    fresh: int,
+    bound: int,
+    suspects: np.ndarray,
+    path: np.ndarray,
+    found: np.ndarray,
+    num_found: int,
+) -> int:
     """Try as the last step but one `pool[start:end]` and the statements from `fresh` on that could fill slot `new`.
 
     Other examples than the first are run only where the first one fits. Appends `path` to `found` for each fit.
@@ -313,7 +329,7 @@ def last_two_steps(memory, new, unused, pool, start, end, fresh, bound, suspects
 
 
 @compiled
-def grow_pool(memory, newest, bound, pool, size):
+def grow_pool(memory: np.ndarray, newest: int, bound: int, pool: np.ndarray, size: int) -> int:
     """Append (statement, hash) for each statement that reads `newest` and has a result not yet in the pool."""
     pool[size, 0], pool[size, 1] = -1, column_hash(memory, newest)
     size += 1
@@ -329,13 +345,22 @@ def grow_pool(memory, newest, bound, pool, size):
 
 
 @compiled
-def new_search():
-    """The arrays in which `finish` keeps its place: the pool, and per level the cursor, pool size, unused and choice."""
+def new_search() -> tuple[np.ndarray, np.ndarray]:
+    """Where `finish` keeps its place: the pool, and per level the cursor, pool size, unused mask and choice."""
     return np.empty((POOL_SIZE, 2), np.int64), np.zeros((4, MAX_VARIABLES + 1), np.int64)
 
 
 @compiled
-def finish(memory, count, unused, bound, pool, stack, found, budget):
+def finish(
+    memory: np.ndarray,
+    count: int,
+    unused: int,
+    bound: int,
+    pool: np.ndarray,
+    stack: np.ndarray,
+    found: np.ndarray,
+    budget: int,
+) -> tuple[int, int, bool]:
     """Search for endings of exactly `found.shape[1]` steps that reach the goal and read every `unused` variable.
 
     Steps are taken in pool order, so independent steps are tried in one order only.
@@ -395,7 +420,7 @@ def finish(memory, count, unused, bound, pool, stack, found, budget):
 
 
 @compiled
-def draw_statements(scalars, arity, allowed, required, program):
+def draw_statements(scalars: int, arity: int, allowed: np.ndarray, required: np.ndarray, program: np.ndarray) -> bool:
     """Draw once from all statement sequences, uniformly. False unless it is well typed and follows the plan."""
     unused = codes = 0
     for k in range(len(allowed)):
@@ -421,7 +446,7 @@ def draw_statements(scalars, arity, allowed, required, program):
 
 
 @compiled
-def is_informative(memory, arity, program, bound):
+def is_informative(memory: np.ndarray, arity: int, program: np.ndarray, bound: int) -> bool:
     """Run a program. False if it fails, repeats a variable, or gives two examples the same output."""
     hashes = np.empty(arity + len(program), np.int64)
     for slot in range(len(hashes)):
@@ -440,13 +465,13 @@ def is_informative(memory, arity, program, bound):
 
 
 @compiled
-def has_shortcut(memory, arity, length, reach, bound):
+def has_shortcut(memory: np.ndarray, arity: int, length: int, reach: int, bound: int) -> bool:
     """Whether the last variable can be had in fewer steps, by a search of up to `reach` steps after a prefix."""
     scratch = memory.copy()
     for e in range(memory.shape[1]):
         for i in range(memory.shape[2]):
             scratch[GOAL, e, i] = memory[arity + length - 1, e, i]
-    unused, budget = np.int64(0), np.int64(LIMIT)
+    unused, budget = word(0), word(LIMIT)
     # Longest prefix first, as those searches are cheapest and leave the earlier variables in place.
     for kept in range(max(length - 2, 0), -1, -1):
         longest = length - kept - 1
@@ -458,7 +483,16 @@ def has_shortcut(memory, arity, length, reach, bound):
 
 
 @compiled
-def sample_program(memory, arity, allowed, required, reach, bound, seed, tries):
+def sample_program(
+    memory: np.ndarray,
+    arity: int,
+    allowed: np.ndarray,
+    required: np.ndarray,
+    reach: int,
+    bound: int,
+    seed: int,
+    tries: int,
+) -> np.ndarray:
     """Draw a program for the inputs in `memory`, leaving its results there. Empty if `tries` draws give none."""
     np.random.seed(seed)
     scalars = 0

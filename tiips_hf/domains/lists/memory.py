@@ -15,7 +15,8 @@ def width_of(columns: Sequence[Column]) -> int:
 
 def pack(column: Column, width: int) -> list[int]:
     """Each value's length and its first `width` numbers, padded, laid end to end."""
-    padding, flat = (0,) * width, []
+    padding = (0,) * width
+    flat: list[int] = []
     for value in column:
         flat += ((len(value), *value, *padding) if type(value) is tuple else (SCALAR, value, *padding))[: width + 1]
     return flat

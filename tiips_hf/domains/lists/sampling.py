@@ -1,7 +1,7 @@
 """Random list tasks for both sides of the six splits.
 
 The reference enumerates all programs on some inputs, and draws from their distinct outputs. This draws programs
-uniformly and rejects those that the enumeration would not keep, which is much faster and gives each task its own inputs.
+uniformly and rejects those that the enumeration would not keep, which is faster and gives each task its own inputs.
 """
 
 from collections.abc import Iterator, Sequence
@@ -59,7 +59,7 @@ SPLITS = {
 def sample(rng: Random, split: str, train: bool) -> Trace:
     plan = draw_plan(SPLITS, rng, split, train)
     while True:
-        # Proving a 5-step program shortest is too slow to feed training, so there only short cuts of two steps are sought.
+        # Proving a 5-step program shortest is too slow to feed training, which settles for short cuts of two steps.
         trace = _draw(rng, plan, reach=2 if train and len(plan.allowed) > 4 else len(plan.allowed) - 1)
         if train or _keeps_test_task(rng, trace, split):
             return trace

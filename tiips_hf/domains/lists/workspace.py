@@ -39,7 +39,7 @@ def _all_steps(count: int) -> np.ndarray:
 
 class ListWorkspace(Workspace):
     def __init__(self, inputs: tuple[Column, ...], targets: Column, bound: int) -> None:
-        self.types = tuple(type(column[0]) for column in inputs)
+        self.types: tuple[type, ...] = tuple(type(column[0]) for column in inputs)
         self.targets, self.bound = targets, bound
         self.width = width_of([*inputs, targets])
         self.usual_size = max(BOUND, _magnitude([*inputs, targets]))
@@ -96,5 +96,5 @@ class ListWorkspace(Workspace):
         arity = len(self.types)
         table = np.full((len(programs), max(1, *map(len, programs)), 3), -1, np.int64)
         for row, steps in zip(table, programs, strict=True):
-            row[: len(steps)].flat = to_statements(steps, arity)
+            row[: len(steps)] = np.reshape(to_statements(steps, arity), (-1, 3))
         return kernels.fingerprints(_probes(self.types).copy(), arity, table, LIMIT)

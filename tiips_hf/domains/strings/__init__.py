@@ -67,7 +67,7 @@ class StringDomain(Domain):
     def obstacle(self, inputs: tuple[Column, ...], targets: Column) -> str | None:
         for number, (text, target) in enumerate(zip(inputs[0], targets, strict=True), 1):
             if missing := set(target) - set(text) - set(tokens.ALPHABET):
-                return f"the output of example {number} has {min(missing)!r}, which the string language can copy but not write"
+                return f"example {number} needs {min(missing)!r}, which the string language can copy but not write"
         return None
 
     def format_steps(self, steps: Sequence[Step], arity: int) -> list[str]:

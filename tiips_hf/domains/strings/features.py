@@ -1,10 +1,11 @@
-"""What the string models see: a state token per input character, and a goal token per character that a step could cover.
+"""What the string models see: a state token per input character, and a goal token per character that a step can reach.
 
 Features say where a character stands among the input's matches, how the goal lines up with the input, and where the
 examples agree. Each is a small category.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -31,11 +32,12 @@ NUM_PLACE_SLOTS = len(PLACE)
 STATE_FEATURES = FeatureShape(1, (*PLACE, POSITION, RUN, RUN, RUN, 16, 8))
 GOAL_FEATURES = FeatureShape(1, (*PLACE, 9, POSITION, POSITION, POSITION, RUN, RUN, RUN, 12, 16, 16, 8, 8))
 
+word: Any = np.int64  # numba compiles a function again for each literal or narrower integer that it is given
 compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @compiled
-def describe_places(memory, examples):
+def describe_places(memory: np.ndarray, examples: int) -> np.ndarray:
     """The PLACE slots of every input character. Rows of `memory` come in tasks of `examples` each."""
     rows = len(memory) // 3
     places = np.zeros((rows, memory.shape[2] // 2, NUM_PLACE_SLOTS), np.uint8)
@@ -65,9 +67,20 @@ def describe_places(memory, examples):
 
 
 @compiled
-def describe_example(text, places, goals, e, guided, runs, state_ids, state_features, goal_ids, goal_features):
+def describe_example(
+    text: np.ndarray,
+    places: np.ndarray,
+    goals: np.ndarray,
+    e: int,
+    guided: int,
+    runs: np.ndarray,
+    state_ids: np.ndarray,
+    state_features: np.ndarray,
+    goal_ids: np.ndarray,
+    goal_features: np.ndarray,
+) -> None:
     goal, base = goals[e], NUM_PLACE_SLOTS
-    n, rest = np.int64(text[0]), np.int64(goal[0])
+    n, rest = word(text[0]), word(goal[0])
     seen, shown = min(rest, n + 2 + LOOKAHEAD), min(rest + 1, n + 2)
     # runs[0 or 1, j, i]: how far the goal from j matches the input from i, exactly or ignoring case.
     for j in range(seen, -1, -1):
@@ -150,7 +163,17 @@ def describe_example(text, places, goals, e, guided, runs, state_ids, state_feat
 
 
 @compiled
-def describe_all(texts, places, tasks, goals, guided, state_ids, state_features, goal_ids, goal_features):
+def describe_all(
+    texts: np.ndarray,
+    places: np.ndarray,
+    tasks: np.ndarray,
+    goals: np.ndarray,
+    guided: np.ndarray,
+    state_ids: np.ndarray,
+    state_features: np.ndarray,
+    goal_ids: np.ndarray,
+    goal_features: np.ndarray,
+) -> None:
     examples = goals.shape[1]
     runs = np.zeros((2, goals.shape[2] + 1, texts.shape[1] + 1), np.int16)
     for q in range(len(goals)):

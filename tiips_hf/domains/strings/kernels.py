@@ -6,6 +6,8 @@ the inputs, the inner results of Compose, and the results.
 A simple step is a row of STEP_WIDTH tokens, padded with 0. Any step is two such rows: inner, and outer or blank.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -27,12 +29,13 @@ WRITES = np.zeros(t.REMOVE_ALL + 1, np.int64)  # the column of the character tha
 WRITES[[t.REPLACE, t.SUBSTITUTE_ALL, t.SUBSTITUTE]] = 2, 2, 3
 SUBSTRINGS, MODIFICATIONS = np.array(t.SUBSTRINGS), np.array(t.MODIFICATIONS)
 
+word: Any = np.int64  # numba compiles a function again for each literal or narrower integer that it is given
 compiled = njit(cache=True, nogil=True, error_model="numpy")
 inlined = njit(inline="always", error_model="numpy")
 
 
 @compiled
-def new_memory(examples, width):
+def new_memory(examples: int, width: int) -> np.ndarray:
     memory = np.zeros((3 * examples, NUM_PLANES, 2 * width + 2), np.int16)
     for row in range(len(memory)):
         forget_matches(memory, row)
@@ -40,13 +43,13 @@ def new_memory(examples, width):
 
 
 @inlined
-def forget_matches(memory, row):
+def forget_matches(memory: np.ndarray, row: int) -> None:
     for plane in range(1, NUM_PLANES):
         memory[row, plane, 0] = STALE
 
 
 @compiled
-def scan(memory, row, regex):
+def scan(memory: np.ndarray, row: int, regex: int) -> None:
     plane, n, count, i = regex - t.FIRST_DELIMITER + 1, memory[row, TEXT, 0], 0, 0
     is_type = regex >= t.NUMBER
     first = TYPE_CLASSES[regex - t.NUMBER] if is_type else 0
@@ -64,37 +67,37 @@ def scan(memory, row, regex):
 
 
 @inlined
-def matches(memory, row, regex):
+def matches(memory: np.ndarray, row: int, regex: int) -> tuple[int, int]:
     """The plane that holds a regex's matches in a row, and their number."""
     plane = regex - t.FIRST_DELIMITER + 1
     if memory[row, plane, 0] == STALE:
         scan(memory, row, regex)
-    return plane, np.int64(memory[row, plane, 0])
+    return plane, word(memory[row, plane, 0])
 
 
 @inlined
-def match_number(index, count):
+def match_number(index: int, count: int) -> int:
     return index - t.ZERO - 1 if index > t.ZERO else count + index - t.ZERO
 
 
 @inlined
-def span_offset(memory, row, regex, index, boundary):
+def span_offset(memory: np.ndarray, row: int, regex: int, index: int, boundary: int) -> int:
     plane, count = matches(memory, row, regex)
     k = match_number(index, count)
-    offset = np.int64(memory[row, plane, 2 * k + 1 + (boundary == t.END)]) if 0 <= k < count else 0
+    offset = word(memory[row, plane, 2 * k + 1 + (boundary == t.END)]) if 0 <= k < count else 0
     # The reference takes the last match's number for an offset when the index is past it.
     return count - 1 if k >= count or count == 0 else offset
 
 
 @inlined
-def append(memory, row, start, end, out, size):
+def append(memory: np.ndarray, row: int, start: int, end: int, out: int, size: int) -> int:
     for i in range(start, end):
         memory[out, TEXT, size + 1 + i - start] = memory[row, TEXT, i + 1]
     return size + max(end - start, 0)
 
 
 @inlined
-def edit_earliest(memory, row, start, end, out, size, char):
+def edit_earliest(memory: np.ndarray, row: int, start: int, end: int, out: int, size: int, char: int) -> int:
     """In `out`, replace by `char` (delete, if -1) the earliest occurrence of a slice of `row`. Returns the new size."""
     length, at, i = end - start, 0, 0
     while i < length and at + length <= size:
@@ -111,10 +114,10 @@ def edit_earliest(memory, row, start, end, out, size, char):
 
 
 @compiled
-def apply(memory, steps, s, row, out):
+def apply(memory: np.ndarray, steps: np.ndarray, s: int, row: int, out: int) -> int:
     """Run the simple step `steps[s]` on the text in `row`, into row `out`. Returns the result's length."""
     op, a, b = steps[s, 0], steps[s, 1], steps[s, 2]
-    n = np.int64(memory[row, TEXT, 0])
+    n = word(memory[row, TEXT, 0])
     start = end = size = 0
     if op == t.CONST:
         memory[out, TEXT, 1], size = CODES[a], 1
@@ -135,7 +138,7 @@ def apply(memory, steps, s, row, out):
     elif op == t.TO_CASE or op == t.REPLACE:
         size = n
         for i in range(1, n + 1):
-            char = np.int64(memory[row, TEXT, i])
+            char = word(memory[row, TEXT, i])
             if op == t.REPLACE:
                 char = CODES[b] if char == CODES[a] else char
             elif CLASSES[char] & (SMALL | CAPITAL):
@@ -155,7 +158,7 @@ def apply(memory, steps, s, row, out):
             size = append(memory, row, 0, n, out, 0)
         char = CODES[steps[s, WRITES[op]]] if WRITES[op] else -1
         for k in range(first, last):
-            left, right = np.int64(memory[row, plane, 2 * k + 1]), np.int64(memory[row, plane, 2 * k + 2])
+            left, right = word(memory[row, plane, 2 * k + 1]), word(memory[row, plane, 2 * k + 2])
             if op >= t.SUBSTITUTE:
                 size = edit_earliest(memory, row, left, right, out, size, char)
             elif op == t.GET_FROM:
@@ -168,7 +171,7 @@ def apply(memory, steps, s, row, out):
 
 
 @compiled
-def run(memory, steps, s, e):
+def run(memory: np.ndarray, steps: np.ndarray, s: int, e: int) -> int:
     """Run the step in `steps[s]` and `steps[s + 1]` on example `e`, into the last bank. Returns the length."""
     examples = len(memory) // 3
     if not steps[s + 1, 0]:
@@ -179,11 +182,11 @@ def run(memory, steps, s, e):
 
 
 @compiled
-def execute(memory, step, results):
+def execute(memory: np.ndarray, step: np.ndarray, results: np.ndarray) -> bool:
     """Write the step's result on each example into the zeroed byte rows `results`. False if one is empty."""
     examples, filled = len(results), True
     for e in range(examples):
-        size = run(memory, step, np.int64(0), e)
+        size = run(memory, step, word(0), e)
         filled &= size > 0
         for i in range(size):
             results[e, i] = memory[2 * examples + e, TEXT, i + 1]
@@ -191,19 +194,19 @@ def execute(memory, step, results):
 
 
 @inlined
-def mix(digest, number):
+def mix(digest: int, number: int) -> int:
     return (digest ^ (digest >> 29) ^ number) * 0x2545F4914F6CDD1D + 0x632BE59BD9B4E019
 
 
 @inlined
-def mix_text(memory, row, digest):
+def mix_text(memory: np.ndarray, row: int, digest: int) -> int:
     for i in range(1, memory[row, TEXT, 0] + 1):
         digest = mix(digest, memory[row, TEXT, i])
     return digest
 
 
 @compiled
-def fingerprints(memory, steps, ends):
+def fingerprints(memory: np.ndarray, steps: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """Hashes [program, example] of the outputs; 0 where a step is empty. Program p ends at row `ends[p]`."""
     examples = len(memory) // 3
     hashes = np.zeros((len(ends), examples), np.int64)
@@ -218,7 +221,7 @@ def fingerprints(memory, steps, ends):
 
 
 @compiled
-def scan_regexes(memory, first):
+def scan_regexes(memory: np.ndarray, first: int) -> None:
     """Cache the inputs' matches of every regex from token `first` on."""
     for row in range(len(memory) // 3):
         for regex in range(first, t.CHAR + 1):
@@ -230,7 +233,7 @@ def scan_regexes(memory, first):
 
 
 @compiled
-def index_outputs(outputs):
+def index_outputs(outputs: np.ndarray) -> np.ndarray:
     """Chains of equal characters: [e, code] is the first position of one, and [e, 128 + position] the next."""
     chains = np.full((len(outputs), 128 + outputs.shape[1]), -1, np.int64)
     for e in range(len(outputs)):
@@ -241,7 +244,7 @@ def index_outputs(outputs):
 
 
 @compiled
-def locate(memory, row, outputs, chains, e):
+def locate(memory: np.ndarray, row: int, outputs: np.ndarray, chains: np.ndarray, e: int) -> tuple[int, int]:
     """Where a text first occurs in an output (or -1), and which characters its wildcard can be, as bits modulo 64."""
     n, anchor = memory[row, TEXT, 0], 0
     if n == 0:
@@ -269,7 +272,9 @@ def locate(memory, row, outputs, chains, e):
 
 
 @compiled
-def survey(memory, steps, outputs, chains):
+def survey(
+    memory: np.ndarray, steps: np.ndarray, outputs: np.ndarray, chains: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Run simple steps: rows (hash of the results, hash of the first one, examples left empty, strays), and places.
 
     A stray is a character that the step writes and that its example's output lacks, in either case.
@@ -303,7 +308,9 @@ def survey(memory, steps, outputs, chains):
 
 
 @compiled
-def possible_fillers(memory, outers, o, outputs, chains, e):
+def possible_fillers(
+    memory: np.ndarray, outers: np.ndarray, o: int, outputs: np.ndarray, chains: np.ndarray, e: int
+) -> int:
     examples = len(outputs)
     if apply(memory, outers, o, examples + e, 2 * examples) == 0 and outputs[e, 0]:
         return 0
@@ -311,7 +318,17 @@ def possible_fillers(memory, outers, o, outputs, chains, e):
 
 
 @compiled
-def compose(memory, inners, leads, outers, characters, outputs, chains, rows, places):
+def compose(
+    memory: np.ndarray,
+    inners: np.ndarray,
+    leads: np.ndarray,
+    outers: np.ndarray,
+    characters: np.ndarray,
+    outputs: np.ndarray,
+    chains: np.ndarray,
+    rows: np.ndarray,
+    places: np.ndarray,
+) -> int:
     """Find the Compose steps that occur in every output and differ from their inner step.
 
     An outer step's wildcard is filled from the tokens in `characters`.
@@ -321,7 +338,7 @@ def compose(memory, inners, leads, outers, characters, outputs, chains, rows, pl
     examples, size = len(outputs), 0
     lead_fillers = np.zeros(len(outers), np.int64)
     outer = np.zeros((1, STEP_WIDTH), np.int16)
-    first = np.int64(0)
+    first = word(0)
     for i in range(len(inners)):
         for e in range(examples):
             apply(memory, inners, i, e, examples + e)
@@ -360,7 +377,7 @@ def compose(memory, inners, leads, outers, characters, outputs, chains, rows, pl
 
 
 @compiled
-def opening_key(outputs, positions):
+def opening_key(outputs: np.ndarray, positions: np.ndarray) -> int:
     """A hash of the characters at these positions. Never 0, the key of results that are empty on some example."""
     key = 1
     for e in range(len(outputs)):
@@ -369,7 +386,7 @@ def opening_key(outputs, positions):
 
 
 @compiled
-def place_keys(outputs, places):
+def place_keys(outputs: np.ndarray, places: np.ndarray) -> np.ndarray:
     """For each row of places, a hash of it and its opening key."""
     keys, positions = np.ones((2, len(places)), np.int64), np.zeros(len(outputs), np.int64)
     for g in range(len(places)):
@@ -383,7 +400,9 @@ def place_keys(outputs, places):
 
 
 @compiled
-def results_at(outputs, places, keys, positions, found):
+def results_at(
+    outputs: np.ndarray, places: np.ndarray, keys: np.ndarray, positions: np.ndarray, found: np.ndarray
+) -> int:
     """Write to `found` the results that continue the outputs at `positions`. Results are sorted by `keys`."""
     size = 0
     for key in (opening_key(outputs, positions), 0):
@@ -403,7 +422,14 @@ def results_at(outputs, places, keys, positions, found):
 
 
 @compiled
-def extend_paths(outputs, places, keys, positions, longest_rest, limit):
+def extend_paths(
+    outputs: np.ndarray,
+    places: np.ndarray,
+    keys: np.ndarray,
+    positions: np.ndarray,
+    longest_rest: np.ndarray,
+    limit: int,
+) -> np.ndarray:
     """Rows (path, result) for every way to go on from `positions[path]` that leaves at most `longest_rest`."""
     rows, found, size = np.empty((limit, 2), np.int64), np.empty(len(keys) + 1, np.int64), 0
     for path in range(len(positions)):
@@ -426,12 +452,12 @@ MAX_PIECES = 15
 
 
 @inlined
-def below(n):
+def below(n: int) -> int:
     return int(np.random.random() * n)
 
 
 @compiled
-def draw_character(classes):
+def draw_character(classes: int) -> int:
     token = t.FIRST_CHARACTER + below(len(t.ALPHABET))
     while not CLASSES[CODES[token]] & classes:
         token = t.FIRST_CHARACTER + below(len(t.ALPHABET))
@@ -439,7 +465,7 @@ def draw_character(classes):
 
 
 @compiled
-def draw_inputs(memory):
+def draw_inputs(memory: np.ndarray) -> np.ndarray:
     """Fill the first bank with inputs made of the same kinds of pieces. Returns each regex token's tally."""
     examples = len(memory) // 3
     tallies = np.zeros(t.CHAR + 1, np.int64)
@@ -479,7 +505,7 @@ def draw_inputs(memory):
 
 
 @compiled
-def draw_regex(tallies, is_delimiter):
+def draw_regex(tallies: np.ndarray, is_delimiter: bool) -> int:
     low, high = (t.FIRST_DELIMITER, t.NUMBER) if is_delimiter else (t.NUMBER, t.CHAR + 1)
     regex = low + below(high - low)
     while not tallies[regex]:
@@ -488,12 +514,12 @@ def draw_regex(tallies, is_delimiter):
 
 
 @inlined
-def draw_index(tally):
+def draw_index(tally: int) -> int:
     return t.ZERO + (1 + below(min(tally, t.MAX_INDEX))) * (2 * below(2) - 1)
 
 
 @compiled
-def draw_simple_step(memory, tallies, op, step, results):
+def draw_simple_step(memory: np.ndarray, tallies: np.ndarray, op: int, step: np.ndarray, results: np.ndarray) -> bool:
     """Redraw an operation's arguments until it is non-empty on every example. False if it never is."""
     shortest = SAMPLED_LENGTH
     for e in range(len(results)):
@@ -526,7 +552,9 @@ def draw_simple_step(memory, tallies, op, step, results):
 
 
 @compiled
-def draw_step(memory, tallies, allowed, odds, step, results):
+def draw_step(
+    memory: np.ndarray, tallies: np.ndarray, allowed: int, odds: np.ndarray, step: np.ndarray, results: np.ndarray
+) -> int:
     """Draw one of the allowed operations by its odds, with arguments. Returns its bit."""
     outer = np.zeros_like(step)
     while True:
@@ -550,10 +578,12 @@ def draw_step(memory, tallies, allowed, odds, step, results):
 
 
 @compiled
-def sample_task(examples, allowed, required, odds, seed):
+def sample_task(
+    examples: int, allowed: np.ndarray, required: np.ndarray, odds: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Steps [step, 2, STEP_WIDTH] and byte texts [1 + step, example, character]: the inputs, then each result."""
     np.random.seed(seed)
-    memory = new_memory(examples, np.int64(SAMPLED_LENGTH))
+    memory = new_memory(examples, word(SAMPLED_LENGTH))
     tallies = draw_inputs(memory)
     steps = np.zeros((len(allowed), 2, STEP_WIDTH), np.int16)
     texts = np.zeros((1 + len(allowed), examples, SAMPLED_LENGTH), np.uint8)

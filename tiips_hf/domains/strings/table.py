@@ -94,7 +94,7 @@ class StepTable:
             yield len(surveyed[-1][0]) * self.step_cost // 100
         facts, places = map(np.vstack, zip(*surveyed, strict=True))
 
-        # The sampler redraws arguments until a step is non-empty, which shares an operation's odds among those that are.
+        # The sampler redraws arguments until a step is non-empty, so only those share an operation's odds.
         ops, filled = steps[:, 0], facts[:, 2] == 0
         kept, total = (np.bincount(ops, step_odds * mask, len(FULL_MIX))[ops] for mask in (filled, 1))
         step_odds *= FULL_MIX[ops] * np.where(filled, total / np.maximum(kept, 1e-9), EMPTY_ODDS)
