@@ -1,1 +1,1 @@
-"""Sampled tasks as training data."""
+"""Sampled tasks as training rows, and as `datasets`."""

@@ -1,32 +1,67 @@
 """A traced program becomes one row per step, which serves either model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from random import Random
-from typing import NamedTuple
-
-import torch
-from torch.utils.data import Dataset
+from typing import Any, NamedTuple
 
 from tiips_hf.domains import get_domain
-from tiips_hf.dsl import EOS, Column, Domain, Query, Step, Trace
-from tiips_hf.processing_tiips import TiipsProcessor
+from tiips_hf.dsl import Column, Domain, State, Step, Trace
+from tiips_hf.program import Program
+from tiips_hf.tasks import Task, read_rows
 
 BLOCK_SIZE = 128
+DEFAULT_FINAL_TARGET_SHARE = 0.5
 
 
 class StepRow(NamedTuple):
-    query: Query
+    state: State
+    target: Column  # all that remains to be produced
+    subgoal: Column  # what the step produces
     step: Step
-    subgoal: Column
+    guided: bool  # whether the synthesizer is shown the subgoal rather than the target
+
+    def to_record(self) -> dict[str, Any]:
+        """The row as a `Dataset` stores it."""
+        columns = zip(self.state.output, self.target, self.subgoal, *self.state.variables, strict=True)
+        examples = [
+            {"variables": variables, "output": output, "target": target, "subgoal": subgoal}
+            for output, target, subgoal, *variables in columns
+        ]
+        return {"examples": examples, "arity": self.state.arity, "step": self.step, "guided": self.guided}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> "StepRow":
+        rows = ((row["output"], row["target"], row["subgoal"], *row["variables"]) for row in record["examples"])
+        values = ([tuple(value) if isinstance(value, list) else value for value in row] for row in rows)
+        output, target, subgoal, *variables = zip(*values, strict=True)
+        state = State(tuple(variables), output, record["arity"])
+        return cls(state, target, subgoal, tuple(record["step"]), record["guided"])
 
 
 def step_rows(domain: Domain, trace: Trace, final_target_share: float, rng: Random) -> Iterator[StepRow]:
-    """Rows whose goal is the final target with probability `final_target_share`, and else the step's own result."""
     *states, last = domain.states(trace)
     for state, step, subgoal in zip(states, trace.steps, trace.results, strict=True):
-        remaining = domain.remaining(state, last.output) if rng.random() < final_target_share else None
-        yield StepRow(Query(state, remaining or subgoal, guided=remaining is None), step, subgoal)
+        target = domain.remaining(state, last.output)
+        assert target is not None  # the program leads to its own output
+        yield StepRow(state, target, subgoal, step, guided=rng.random() >= final_target_share)
+
+
+def step_records(domain: Domain, task: Mapping[str, Any], final_target_share: float, rng: Random) -> list[dict]:
+    """Run a task's `program` on the inputs of its `examples`, and store each step."""
+    if not isinstance(task, Mapping) or not isinstance(task.get("program"), str):
+        raise ValueError('it has no "program" text')
+    program = Program.parse(task["program"], domain.name)
+    examples = []
+    for number, (arguments, given) in enumerate(read_rows(task.get("examples"), "example", needs_output=False), 1):
+        try:
+            examples.append((arguments, program(*arguments)))
+            if given is not None and domain.check_value(given) != domain.check_value(examples[-1][1]):
+                raise ValueError(f"the program gives {examples[-1][1]!r:.60}, not {given!r:.60}")
+        except ValueError as error:
+            raise ValueError(f"example {number}: {error}") from None
+    trace = domain.trace(program.steps, Task.read(examples, domain.name).inputs)
+    return [row.to_record() for row in step_rows(domain, trace, final_target_share, rng)]
 
 
 def with_fewer_examples(trace: Trace, count: int) -> Trace:
@@ -35,7 +70,7 @@ def with_fewer_examples(trace: Trace, count: int) -> Trace:
 
 
 @dataclass
-class SampledSteps(Dataset):
+class SampledSteps:
     """An endless stream of rows from a split's training side.
 
     Row i depends only on the seed and i, so a resumed run reads on without regenerating anything.
@@ -68,19 +103,3 @@ class SampledSteps(Dataset):
                 trace = with_fewer_examples(trace, rng.randrange(1, domain.num_examples))
             rows += step_rows(domain, trace, self.final_target_share, rng)
         return rows
-
-
-@dataclass
-class StepCollator:
-    """Batches rows for the model of one role."""
-
-    processor: TiipsProcessor
-    role: str
-
-    def __call__(self, rows: Sequence[StepRow]) -> dict[str, torch.Tensor]:
-        labels: list[Sequence[int]]
-        if self.role == "synthesizer":
-            labels = [(*row.step, EOS) for row in rows]
-        else:
-            labels = [self.processor.encode_subgoal(row.query.state, row.subgoal) for row in rows]
-        return self.processor([row.query for row in rows], labels)

@@ -68,7 +68,7 @@ def test_bad_lines_are_named_and_the_others_answered(tiips):
         "line 1: not valid JSON",
         "line 4: example 2: 'a' is not",
         "line 5: a task must be",
-        "line 6: this is a task on strings",
+        "line 6: example 1: 'ab cd' is not",
     ]
     assert all(error.startswith(f"error: {start}") for error, start in zip(errors, starts, strict=True))
 

@@ -4,17 +4,8 @@ import json
 
 from tiips_hf import Program, ProgramError, Task
 from tiips_hf.domains.splits import SPLITS
-from tiips_hf.task_files import read_entries
+from tiips_hf.task_files import EXEDEC_FILES, read_entries
 from tiips_hf.tasks import read_rows
-
-RELEASED = (
-    "NONE",
-    "LENGTH_GENERALIZATION",
-    "COMPOSE_DIFFERENT_CONCEPTS",
-    "SWITCH_CONCEPT_ORDER",
-    "COMPOSE_NEW_OP",
-    "ADD_OP_FUNCTIONALITY",
-)
 
 
 def records(path):
@@ -59,9 +50,8 @@ def test_true_programs_parse_print_run_and_export(data, domain):
 
 
 def test_released_files_read_as_the_same_tasks(data, domain):
-    folder = data / "exedec_release" / {"lists": "deepcoder", "strings": "robustfill"}[domain.name]
-    for split, released in zip(SPLITS, RELEASED, strict=True):
-        entries = read_entries((folder / f"{released}.jsonl").read_bytes())
+    for split in SPLITS:
+        entries = read_entries((data / "exedec_release" / EXEDEC_FILES[f"{domain.name}-{split}"]).read_bytes())
         for entry, task in zip(entries, records(data / "benchmark" / domain.name / f"{split}.jsonl"), strict=True):
             assert Task.read(entry.record) == Task.read(task)
             assert entry.record["program"] == task["program"]

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from tiips_hf import TiipsConfig, TiipsPair, TiipsProcessor, TiipsSubgoalModel, TiipsSynthesizer
+from tiips_hf import StepCollator, TiipsConfig, TiipsPair, TiipsProcessor, TiipsSubgoalModel, TiipsSynthesizer
 from tiips_hf.configuration_tiips import ROLES
-from tiips_hf.dataset_builders.steps import SampledSteps, StepCollator
+from tiips_hf.dataset_builders.steps import SampledSteps
 from tiips_hf.decoding import beam_search, score_sequences
-from tiips_hf.dsl import BOS, EOS, SEPARATOR, pad
+from tiips_hf.dsl import BOS, EOS, SEPARATOR, Query, pad
 from tiips_hf.layers import relative_bucket
 
 pytestmark = pytest.mark.usefixtures("no_gradients")
@@ -23,6 +23,10 @@ def no_gradients():
 def rows(name, count):
     steps = SampledSteps(name, "in_distribution", seed=0, final_target_share=0.5, fewer_examples_share=0.2)
     return [steps[index] for index in range(count)]
+
+
+def query(row):
+    return Query(row.state, row.subgoal if row.guided else row.target, row.guided)
 
 
 def log_probability(model, inputs, sequence):
@@ -47,11 +51,11 @@ def test_aligned_positions_jump_to_the_next_example(tiny_pair, opens, expected):
 
 
 def test_features_stay_within_their_declared_sizes(domain):
-    queries = [row.query for row in rows(domain.name, 2000)]
+    queries = list(map(query, rows(domain.name, 2000)))
     extreme = {"lists": (10**18, -(10**18), 0, 3) * 30, "strings": "aB3 -," * 100}[domain.name]
     queries.append(queries[0]._replace(state=domain.start(((extreme,),)), goal=(extreme[::-1],)))
     batch = TiipsProcessor(domain.name)(queries)
-    for name, shape in (("state_features", domain.state_features), ("goal_features", domain.goal_features)):
+    for name, shape in zip(("state_features", "goal_features"), domain.feature_shapes, strict=True):
         assert (batch[name].flatten(0, -2).amax(0).numpy() < shape.sizes).all()
 
 
@@ -62,7 +66,7 @@ class TestEitherModel:
     def build(self, tiny_pair, domain, role, features):
         pair, self.processor = tiny_pair(domain.name, features)
         self.model, self.rows = getattr(pair, role), rows(domain.name, 6)
-        self.queries, self.collate = [row.query for row in self.rows], StepCollator(self.processor, role)
+        self.queries, self.collate = list(map(query, self.rows)), StepCollator(self.processor, role)
 
     def test_padding_and_training_mode_change_nothing(self):
         together = self.model(**self.collate(self.rows)).logits
@@ -89,8 +93,8 @@ class TestEitherModel:
         ]
         encoding = self.model.encoder(**self.processor(self.queries[:3]))
         scores = score_sequences(self.model, encoding, [pad(group) for group in answers])
-        for query, group, found in zip(self.queries, answers, scores, strict=False):
-            expected = [log_probability(self.model, self.processor([query]), sequence) for sequence in group]
+        for asked, group, found in zip(self.queries, answers, scores, strict=False):
+            expected = [log_probability(self.model, self.processor([asked]), sequence) for sequence in group]
             assert np.allclose(found, expected, atol=1e-3)
 
     def test_a_wide_beam_finds_the_best_sequences_across_queries(self):
@@ -117,7 +121,7 @@ def test_a_saved_pair_and_processor_load_unchanged(tiny_pair, domain, tmp_path):
     pair, processor = tiny_pair(domain.name)
     pair.save_pretrained(tmp_path)
     processor.save_pretrained(tmp_path)
-    loaded, loaded_processor = TiipsPair.load(tmp_path), TiipsProcessor.from_pretrained(tmp_path)
+    loaded, loaded_processor = TiipsPair.from_pretrained(tmp_path), TiipsProcessor.from_pretrained(tmp_path)
     for role in ROLES:
         before, after = (StepCollator(either, role)(rows(domain.name, 4)) for either in (processor, loaded_processor))
         assert torch.equal(getattr(pair, role)(**before).logits, getattr(loaded, role)(**after).logits)
@@ -131,7 +135,7 @@ def test_the_wrong_checkpoint_is_refused_by_name(tiny_pair, tmp_path):
     with pytest.raises(ValueError, match="role is subgoal_model"):
         TiipsSynthesizer.from_pretrained(tmp_path / "part")
     with pytest.raises(ValueError, match="model type is tiips"):
-        TiipsPair.load(tmp_path / "part")
+        TiipsPair.from_pretrained(tmp_path / "part")
     with pytest.raises(ValueError, match="model type is tiips-pair"):
         TiipsSynthesizer.from_pretrained(tmp_path / "pair")
     with pytest.raises(ValueError, match="format version 99"):

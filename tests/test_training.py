@@ -2,32 +2,14 @@ import math
 
 import pytest
 import torch
-import yaml
-from conftest import TINY
 from safetensors.torch import load_file
 
-from tiips_hf import TiipsPair, TiipsPipeline
+from tiips_hf import StepCollator, TiipsPair, TiipsPipeline, TiipsProcessor
 from tiips_hf.bundled import BUNDLED
 from tiips_hf.configuration_tiips import ROLES
 from tiips_hf.dataset_builders.steps import SampledSteps
 from tiips_hf.training.recipe import load_recipe
 from tiips_hf.training.train import build_model, build_trainer, train
-
-
-@pytest.fixture
-def recipe_file(tmp_path):
-    def write(model=(), muon=True, **training):
-        training = {"max_steps": 5, "per_device_train_batch_size": 8, "learning_rate": 0.01, "use_cpu": True} | training
-        role = {"model": TINY | {"dropout": 0.1} | dict(model), "training": training, "muon": muon}
-        path = tmp_path / "recipe.yaml"
-        path.write_text(
-            yaml.safe_dump(
-                {"domain": "lists", "split": "length", "features": True, "seed": 3} | dict.fromkeys(ROLES, role)
-            )
-        )
-        return str(path)
-
-    return write
 
 
 @pytest.mark.parametrize(
@@ -89,13 +71,15 @@ def test_a_row_depends_only_on_the_seed_and_its_index(domain):
 def test_the_share_of_final_targets_is_a_setting(domain, share, guided):
     steps = SampledSteps(domain.name, "length", 0, share)
     rows = [steps[index] for index in range(100)]
-    assert {row.query.guided for row in rows} == guided
-    assert all(row.query.goal == row.subgoal for row in rows if row.query.guided)
-    assert any(row.query.goal != row.subgoal for row in rows) == (share > 0)
+    assert {row.guided for row in rows} == guided
+    processor = TiipsProcessor(domain.name, features=False)
+    shown = StepCollator(processor, "synthesizer")(rows)["goal_ids"][:, 0].tolist()
+    goals = [domain.encode_value((row.subgoal if row.guided else row.target)[0]) for row in rows]
+    assert [list(filter(None, ids)) for ids in shown] == goals
 
 
 def test_bundled_models_are_the_ones_that_their_recipes_build(domain):
-    pair = TiipsPair.load(BUNDLED[domain.name])
+    pair = TiipsPair.from_pretrained(BUNDLED[domain.name])
     for role in ROLES:
         built = build_model(load_recipe(domain.name), role, init=BUNDLED[domain.name])
         assert torch.equal(built.head.weight, getattr(pair, role).head.weight)

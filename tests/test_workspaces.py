@@ -3,21 +3,11 @@
 from random import Random
 
 import pytest
+from oracle import children
 
 from tiips_hf import get_domain
-from tiips_hf.dsl import EOS
 
 LISTS, STRINGS = get_domain("lists"), get_domain("strings")
-
-
-def all_steps(state, prefix=()):
-    for token in LISTS.next_step_tokens(prefix, state):
-        yield from [prefix] if token == EOS else all_steps(state, (*prefix, token))
-
-
-def children(state):
-    results = ((step, LISTS.execute(step, state, 50)) for step in all_steps(state))
-    return [(step, result) for step, result in results if result is not None]
 
 
 def endings(workspace, state, max_steps, prefix=()):

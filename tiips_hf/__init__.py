@@ -6,12 +6,16 @@ from typing import Any
 
 # Imported on first use, so that the languages and `tiips --help` do not wait for torch.
 _MODULES = {
+    "PlainDomain": "domains.plain",
     "Program": "program",
     "ProgramError": "program",
+    "ProgramSynthesisMetric": "evaluate_metric",
     "Result": "result",
+    "StepCollator": "dataset_builders.collator",
     "Task": "tasks",
     "TaskError": "tasks",
     "TiipsConfig": "configuration_tiips",
+    "TiipsDataset": "dataset_builders.builder",
     "TiipsPair": "modeling_tiips",
     "TiipsPairConfig": "configuration_tiips",
     "TiipsPipeline": "pipeline",
@@ -19,10 +23,13 @@ _MODULES = {
     "TiipsSubgoalModel": "modeling_tiips",
     "TiipsSynthesizer": "modeling_tiips",
     "get_domain": "domains",
+    "locate": "bundled",
+    "register_domain": "domains",
+    "steps_dataset": "dataset_builders.builder",
 }
-__all__ = list(_MODULES)
+__all__ = [name for name in _MODULES if name != "ProgramSynthesisMetric"]  # it needs the optional `evaluate`
 
-# In a checkout, `training` and `dataset_builders` lie beside this package; installed, they lie inside it.
+# In a checkout, `training`, `dataset_builders` and `model_cards` lie beside this package; installed, inside it.
 if not (Path(__file__).parent / "training").is_dir():
     __path__.append(str(Path(__file__).parent.parent))
 

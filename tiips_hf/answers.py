@@ -26,12 +26,14 @@ def predict(program: Program | None, row: Row) -> Any:
         return None
 
 
-def answer(entry: Entry, pipeline_for: Callable[[str], "TiipsPipeline"], **settings: Any) -> Answer:
+def answer(
+    entry: Entry, pipeline_for: Callable[[str], "TiipsPipeline"], domain: str | None = None, **settings: Any
+) -> Answer:
     """Solve a task with the pipeline for its domain. A malformed task gets a reason that names its place."""
     try:
         if entry.error is not None:
             raise TaskError(entry.error)
-        task = Task.read(entry.record)
+        task = Task.read(entry.record, domain)
         result = pipeline_for(task.domain)(task, **settings)
     except TaskError as error:
         return Answer(entry, Result(reason=f"{entry.place}: {error}"), [None] * len(entry.held_out), malformed=True)

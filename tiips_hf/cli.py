@@ -1,6 +1,7 @@
 """The `tiips` command. Heavy libraries are imported inside the commands, so that help and errors come at once."""
 
 import json
+import runpy
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
@@ -14,7 +15,7 @@ from typer import Argument, Option
 
 from tiips_hf.answers import Answer, answer
 from tiips_hf.bundled import BUNDLED
-from tiips_hf.metrics import summarize
+from tiips_hf.metrics import Score, summarize
 from tiips_hf.search import STRATEGIES
 from tiips_hf.settings import MODES, Settings
 from tiips_hf.task_files import Entry, read_entries, spread
@@ -40,6 +41,8 @@ MaxSteps = Annotated[
 Timeout = Annotated[float, Option(help="Safety stop, in seconds per task.")]
 Bound = Annotated[int | None, Option(help="Fail steps that make larger numbers. The paper's benchmark has 50.")]
 Device = Annotated[str, Option(help="Where the models run, such as cpu or cuda.")]
+TaskCount = Annotated[int, Option(min=0, help="Tasks per config.")]
+Processes = Annotated[int | None, Option(min=1, help="Processes that sample. The output does not depend on it.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -69,9 +72,12 @@ def _read(tasks: typer.FileBinaryRead) -> list[Entry]:
     return entries
 
 
-def _answers(entries: list[Entry], pipelines: Callable[[str], "TiipsPipeline"], settings: Settings) -> Iterator[Answer]:
+def _answers(
+    entries: list[Entry], pipelines: Callable[[str], "TiipsPipeline"], model: str | None, settings: Settings
+) -> Iterator[Answer]:
+    domain = pipelines(model).processor.domain if model else None
     for entry in entries:
-        found = answer(entry, pipelines, **asdict(settings))
+        found = answer(entry, pipelines, domain, **asdict(settings))
         if found.malformed:
             say(f"error: {found.result.reason}")
         yield found
@@ -106,6 +112,16 @@ def _as_text(found: Answer, python: bool) -> str:
     return "\n".join(lines)
 
 
+@app.callback()
+def _import_domains(
+    scripts: Annotated[
+        list[Path] | None, Option("--import", exists=True, help="A Python file that registers a domain of your own.")
+    ] = None,
+) -> None:
+    for script in scripts or ():
+        runpy.run_path(str(script))
+
+
 @app.command()
 def solve(
     tasks: Tasks,
@@ -124,7 +140,7 @@ def solve(
     if as_json and python:
         raise ValueError("choose either --json or --python")
     settings, malformed = Settings(strategy, mode, num_beams, max_steps, timeout, bound), False
-    for found in _answers(_read(tasks), _pipelines(model, device), settings):
+    for found in _answers(_read(tasks), _pipelines(model, device), model, settings):
         print(_as_json(found) if as_json else _as_text(found, python), flush=True)
         malformed |= found.malformed
     raise typer.Exit(int(malformed))
@@ -147,7 +163,7 @@ def evaluate(
     """Score a task file, in our form or as ExeDec released it. Exits with 1 if a task was malformed."""
     settings, pipelines = Settings(strategy, mode, num_beams, max_steps, timeout, bound), _pipelines(model, device)
     entries = spread(_read(tasks), limit)
-    answers = list(tqdm(_answers(entries, pipelines, settings), total=len(entries), unit="task"))
+    answers = list(tqdm(_answers(entries, pipelines, model, settings), total=len(entries), unit="task"))
     domains = sorted({found.result.program.domain for found in answers if found.result.program is not None})
     splits = {str(pipelines(domain).model.config.synthesizer.training_split) for domain in domains}
     report: dict[str, Any] = (
@@ -157,7 +173,7 @@ def evaluate(
         print(json.dumps(report))
     else:
         for name, value in report.items():
-            shown = "-" if value is None else f"{value}%" if name in ("fit", "right") else value
+            shown = "-" if value is None else f"{value}%" if name in Score._fields else value
             print(f"{name.replace('_', ' '):28}{shown}")
     raise typer.Exit(int(report["malformed"] > 0))
 
@@ -188,9 +204,54 @@ def train(
         say(f"{output / name}: {f'{steps:,} steps to go; run the command again to go on' if steps else 'finished'}")
 
 
+@app.command()
+def dataset(
+    output: Annotated[Path, Argument(help="The folder to write or add to.")],
+    names: Annotated[
+        list[str] | None, Argument(help="Configs such as lists-length or lists-length-steps. By default all, as tasks.")
+    ] = None,
+    exedec: Annotated[Path | None, Option(help="Import the test files in ExeDec's data/test_data instead.")] = None,
+    seed: int = 0,
+    train_size: TaskCount = 10_000,
+    validation_size: TaskCount = 1_000,
+    test_size: TaskCount = 1_000,
+    num_proc: Processes = None,
+) -> None:
+    """Write Parquet files and a dataset card, for `load_dataset(OUTPUT, NAME)`."""
+    from tiips_hf.dataset_builders.builder import NAMES
+    from tiips_hf.dataset_builders.export import import_exedec, write_sampled
+
+    if exedec:
+        import_exedec(output, exedec)
+    if names or not exedec:
+        sizes = {"train_size": train_size, "validation_size": validation_size, "test_size": test_size}
+        write_sampled(output, names or NAMES, num_proc, seed=seed, **sizes)
+
+
+@app.command()
+def publish(
+    account: Annotated[str, Argument(help="Your user or organisation on the Hub. Log in with `hf auth login`.")],
+    private: Annotated[bool, Option("--private/--public", help="Applies to repositories that are new.")] = True,
+    train_size: TaskCount = 10_000,
+    validation_size: TaskCount = 1_000,
+    test_size: TaskCount = 1_000,
+    num_proc: Processes = None,
+) -> None:
+    """Upload the bundled models with their cards, and all sampled datasets."""
+    from tiips_hf.training.publish import publish
+
+    sizes = {"train_size": train_size, "validation_size": validation_size, "test_size": test_size}
+    for address in publish(account, private, num_proc, **sizes):
+        print(address, flush=True)
+
+
 def main() -> None:
     try:
         app()
     except (ValueError, OSError) as error:
         say(f"error: {error}")
         sys.exit(2)
+
+
+if __name__ == "__main__":  # for `accelerate launch -m tiips_hf.cli`
+    main()

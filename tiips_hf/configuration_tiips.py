@@ -4,6 +4,7 @@ from os import PathLike
 from typing import Any
 
 from huggingface_hub.dataclasses import strict
+from transformers import AutoConfig
 from transformers.configuration_utils import PreTrainedConfig, SubConfigSpec
 
 from tiips_hf.dsl import BOS, EOS, PAD
@@ -94,3 +95,7 @@ class TiipsPairConfig(CheckedConfig):
     # Each may be given as a dict, and is a TiipsConfig afterwards.
     synthesizer: Any = None
     subgoal_model: Any = None
+
+
+for config_class in (TiipsConfig, TiipsPairConfig):
+    AutoConfig.register(config_class.model_type, config_class)

@@ -66,7 +66,7 @@ class Candidates(NamedTuple):
 class Rung(NamedTuple):
     """One round of widening in `rank` mode."""
 
-    widening: int  # a multiple of num_beams
+    widening: float  # a multiple of num_beams
     max_steps: int
 
 
@@ -114,11 +114,12 @@ class Domain(ABC):
     value_vocabulary: Sequence[str]
     step_vocabulary: Sequence[str]
     num_examples: int  # in a sampled task, and so in what the models see
-    independent_steps: bool  # no step reads another's result
+    independent_steps = False  # whether no step reads another's result
+    sweep_steps = 0  # for a program this short, a complete search for its rivals is affordable
+    benchmark_bound: int | None = None  # on the numbers in sampled tasks
     example: tuple[tuple[Column, ...], Column]  # inputs and targets of an easy task, to compile the kernels with
-    rungs: Sequence[Rung]
-    state_features: FeatureShape
-    goal_features: FeatureShape
+    rungs: Sequence[Rung] = (Rung(1, 100), Rung(8, 100))
+    feature_shapes: tuple[FeatureShape, FeatureShape] | None = None  # of state and goal tokens, if it can `featurize`
 
     # Meaning
 
@@ -221,9 +222,9 @@ class Domain(ABC):
     def encode_variables(self, variables: Sequence[Value]) -> list[int]:
         """The paper's plain tokens for one example's state."""
 
-    @abstractmethod
     def featurize(self, queries: Sequence[Query]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """State ids, state features, goal ids and goal features: [query, example, token] and [..., group, slot]."""
+        raise NotImplementedError(f"the {self.name} domain has no features")
 
     @abstractmethod
     def next_step_tokens(self, prefix: Sequence[int], state: State) -> Sequence[int]:

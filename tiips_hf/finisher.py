@@ -1,12 +1,13 @@
 """The model-free search that completes partial programs. From the empty program, it is the `exhaustive` control."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from tiips_hf.dsl import Column, Domain, Workspace
 from tiips_hf.search import Budget, Fit, Node
 
-PATIENCE = 60_000  # work spent looking for rivals after the first fit
+PATIENCE = 60_000  # work spent looking for rivals after the first fit, where a sweep would cost too much
+ENOUGH_FITS = 256
 CALL_WORK = 1_000
 
 
@@ -21,17 +22,32 @@ class CompiledFinisher:
     tried: set[Hashable] = field(default_factory=set)
 
     def __call__(self, beam: Sequence[Node]) -> list[Fit]:
+        self._run((node for node in beam if self._is_new(node)), self.reach)
+        return self.fits
+
+    def sweep(self, root: Node) -> None:
+        """Where the program found is short enough, add the rivals that the beam passed over."""
+        if self.reach < self._shortest() <= self.domain.sweep_steps:
+            self._run([root], self._shortest())
+
+    def _is_new(self, node: Node) -> bool:
+        known = len(self.tried)
+        self.tried.add(self.domain.key(node.state))
+        return len(self.tried) > known
+
+    def _shortest(self) -> int:
+        return min((len(fit.node.steps) + len(fit.ending) for fit in self.fits), default=0)
+
+    def _run(self, nodes: Iterable[Node], reach: int) -> None:
         give_up_at = float("inf")
-        for node in beam:
-            if (key := self.domain.key(node.state)) in self.tried:
-                continue
-            self.tried.add(key)
+        for node in nodes:
             if node.state.output == self.targets:
                 self.fits.append(Fit(node))
                 continue
-            for endings, work in self.workspace.finish(node.state, node.steps, self.reach):
+            for endings, work in self.workspace.finish(node.state, node.steps, reach):
                 self.fits += [Fit(node, ending) for ending in endings]
                 self.budget.spend(work + CALL_WORK)
-                if self.fits and self.budget.spent > (give_up_at := min(give_up_at, self.budget.spent + PATIENCE)):
-                    return self.fits
-        return self.fits
+                if self.fits and (self._shortest() > self.domain.sweep_steps or len(self.fits) > ENOUGH_FITS):
+                    give_up_at = min(give_up_at, self.budget.spent + PATIENCE)
+                if self.budget.spent > give_up_at:
+                    return

@@ -1,31 +1,61 @@
-"""Scores over the answers to a test set."""
+"""Scores of programs against their tasks. They look only at the final program, so every strategy is judged alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from operator import eq
 from statistics import fmean, median
-from typing import Any
+from typing import Any, NamedTuple
 
-from tiips_hf.answers import Answer
-
-
-def is_right(answer: Answer) -> bool | None:
-    """Whether the program gives every known held-out output; None if the task has none."""
-    rows = zip(answer.predictions, answer.entry.held_out, strict=True)
-    checks = [prediction == row.output for prediction, row in rows if row.output is not None]
-    return all(checks) if checks else None
+from tiips_hf.answers import Answer, predict
+from tiips_hf.domains import get_domain
+from tiips_hf.program import Program, plain
+from tiips_hf.tasks import Row, Task, read_rows
 
 
-def _percent(flags: Sequence[bool]) -> float | None:
-    return round(100 * fmean(flags), 2) if flags else None
+class Score(NamedTuple):
+    """Each is from 0 to 1, or None where it does not apply."""
+
+    fit: float  # gives every example's output
+    right: float | None  # fits, and gives every known held-out output
+    intent_match: float | None = None  # share of its steps whose values are those of the true program's step there
+    syntactic_overlap: float | None = None  # share of its steps whose text is
+
+
+def _gives(program: Program | None, rows: Sequence[Row]) -> bool:
+    return all(predict(program, row) == plain(row.output) for row in rows)
+
+
+def score(program: Program | None, record: Mapping[str, Any]) -> Score:
+    """Score a program against a record with `examples`, and perhaps `held_out` and the true `program`."""
+    held_out = read_rows(record.get("held_out") or [], "held-out row", needs_output=False)
+    known = [row for row in held_out if row.output is not None]
+    if program is None or not _gives(program, read_rows(record["examples"], "example")):
+        return Score(False, False if known else None)
+    right = _gives(program, known) if known else None
+    if not record.get("program") or not program.steps:
+        return Score(True, right)
+    domain, inputs = get_domain(program.domain), Task.read(record, program.domain).inputs
+    both = (program, Program.parse(record["program"], program.domain))
+    same_values = map(eq, *(domain.trace(each.steps, inputs).results for each in both))
+    same_text = map(eq, *(domain.format_steps(each.steps, each.arity) for each in both))
+    return Score(True, right, sum(same_values) / len(program.steps), sum(same_text) / len(program.steps))
+
+
+def percentages(scores: Sequence[Score]) -> dict[str, float | None]:
+    """The mean of each score over the tasks to which it applies."""
+    means: dict[str, float | None] = {}
+    for name in Score._fields:
+        values = [value for each in scores if (value := getattr(each, name)) is not None]
+        means[name] = round(100 * fmean(values), 2) if values else None
+    return means
 
 
 def summarize(answers: Sequence[Answer]) -> dict[str, Any]:
-    """Percent that fit, percent right on all held-out rows, guidance calls and time. Malformed tasks fail."""
+    """The percentages, guidance calls and time. A malformed task counts as one that was not solved."""
     results = [answer.result for answer in answers]
     solved = [result for result in results if result.program is not None]
     return {
         "tasks": len(answers),
-        "fit": _percent([result.program is not None for result in results]),
-        "right": _percent([right for right in map(is_right, answers) if right is not None]),
+        **percentages([score(answer.result.program, answer.entry.record) for answer in answers]),
         "guidance_calls": round(fmean(result.guidance_calls for result in results), 3),
         "guidance_calls_when_solved": round(fmean(result.guidance_calls for result in solved), 3) if solved else None,
         "median_seconds": round(median(result.seconds for result in results), 5),

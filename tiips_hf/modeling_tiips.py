@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from transformers import GenerationMixin, PreTrainedModel, initialization
+from transformers import AutoModel, AutoModelForSeq2SeqLM, GenerationMixin, PreTrainedModel, initialization
 from transformers.cache_utils import DynamicCache, EncoderDecoderCache
 from transformers.utils import ModelOutput
 
@@ -72,6 +72,16 @@ class TiipsEncoder(nn.Module):
 
 
 class TiipsPreTrainedModel(PreTrainedModel):
+    @classmethod
+    def from_pretrained(cls, name: str | PathLike, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+        """Load from a bundled name, a folder or a Hub id. Missing weights are an error, and nothing is unpickled."""
+        options: dict[str, Any] = kwargs | {"use_safetensors": True, "output_loading_info": True}
+        loaded: Any = super().from_pretrained(locate(name), *args, **options)
+        model, report = loaded
+        if report["missing_keys"]:
+            raise ValueError(f"{name} lacks weights, such as {min(report['missing_keys'])}")
+        return loaded if kwargs.get("output_loading_info") else model
+
     def _init_weights(self, module: nn.Module) -> None:
         if isinstance(module, nn.Embedding):
             initialization.normal_(module.weight)
@@ -219,20 +229,14 @@ class TiipsPair(TiipsPreTrainedModel):
         self.post_init()
 
     @classmethod
-    def load(cls, name: str | PathLike, dtype: torch.dtype | str = torch.float32, **hub_options: Any) -> "TiipsPair":
-        """`from_pretrained` for a bundled name, a folder or a Hub id, which refuses an incomplete checkpoint."""
-        loaded: Any = cls.from_pretrained(
-            locate(name), dtype=dtype, use_safetensors=True, output_loading_info=True, **hub_options
-        )
-        pair, report = loaded
-        if report["missing_keys"]:
-            raise ValueError(f"{name} lacks weights, such as {min(report['missing_keys'])}")
-        return pair
-
-    @classmethod
     def from_models(cls, synthesizer: TiipsModel, subgoal_model: TiipsModel) -> "TiipsPair":
         """A pair with copies of these models' weights."""
         pair = cls(TiipsPairConfig(synthesizer=synthesizer.config, subgoal_model=subgoal_model.config))
         pair.synthesizer.load_state_dict(synthesizer.state_dict())
         pair.subgoal_model.load_state_dict(subgoal_model.state_dict())
-        return pair
+        return pair.to(synthesizer.dtype)  # type: ignore[arg-type]
+
+
+AutoModel.register(TiipsConfig, TiipsModel)
+AutoModel.register(TiipsPairConfig, TiipsPair)
+AutoModelForSeq2SeqLM.register(TiipsConfig, TiipsModel)

@@ -2,27 +2,32 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
+from itertools import chain, islice
 from os import PathLike
 from typing import Any
 
 import torch
-from transformers import Pipeline
+from torch.utils.data import Dataset
+from transformers import AutoModel, Pipeline, PreTrainedConfig
+from transformers.pipelines import PIPELINE_REGISTRY
 
-from tiips_hf.bundled import locate
+from tiips_hf.bundled import BUNDLED, locate
+from tiips_hf.configuration_tiips import ROLES, TiipsConfig
 from tiips_hf.dsl import Query
-from tiips_hf.modeling_tiips import TiipsPair
+from tiips_hf.modeling_tiips import TiipsModel, TiipsPair, TiipsSubgoalModel
 from tiips_hf.processing_tiips import TiipsProcessor
 from tiips_hf.result import Result
 from tiips_hf.settings import Settings
 from tiips_hf.solver import Solver
-from tiips_hf.tasks import Task, TaskError
+from tiips_hf.tasks import MAX_EXAMPLES, Task, TaskError
 
+TASK = "program-synthesis"
 SETTINGS = [setting.name for setting in fields(Settings)]
 
 
-def _is_batch(inputs: Any) -> bool:
-    """Whether a list holds tasks, rather than the examples of one."""
-    return any(isinstance(item, Task) or (isinstance(item, Mapping) and "examples" in item) for item in inputs)
+def _is_task(item: object) -> bool:
+    """Whether an item of the input is a task of a batch, rather than an example of the only task."""
+    return isinstance(item, Task) or (isinstance(item, Mapping) and not item.keys() & {"input", "output"})
 
 
 class TiipsPipeline(Pipeline):
@@ -41,26 +46,47 @@ class TiipsPipeline(Pipeline):
     model: TiipsPair
     processor: TiipsProcessor
 
-    def __init__(self, model: TiipsPair, processor: TiipsProcessor, **kwargs: Any) -> None:
-        if processor.domain != model.config.synthesizer.domain:
+    def __init__(
+        self,
+        model: TiipsPair | TiipsModel,
+        processor: TiipsProcessor,
+        subgoal_model: TiipsModel | str | PathLike | None = None,
+        **kwargs: Any,
+    ) -> None:
+        """`model` is a pair, or a synthesizer to go with `subgoal_model`."""
+        if isinstance(subgoal_model, str | PathLike):
+            subgoal_model = TiipsSubgoalModel.from_pretrained(subgoal_model)
+        if isinstance(subgoal_model, TiipsModel):
+            model = TiipsPair.from_models(model.synthesizer if isinstance(model, TiipsPair) else model, subgoal_model)
+        if not isinstance(model, TiipsPair):
             raise ValueError(
-                f"the models are for {model.config.synthesizer.domain}, and the processor for {processor.domain}"
+                f"{model.name_or_path} holds only a {model.config.role}; name a pair, or add subgoal_model="
             )
-        super().__init__(model.eval(), processor=processor, **{"task": "program-synthesis", **kwargs})
+        for role in ROLES:
+            processor.check(getattr(model.config, role))
+        super().__init__(model.eval(), processor=processor, **{"task": TASK, **kwargs})
         self._compile()
 
     @classmethod
     def from_pretrained(
         cls,
         name: str | PathLike,
+        subgoal_model: TiipsModel | str | PathLike | None = None,
         dtype: torch.dtype | str = torch.float32,
         revision: str = "main",
         token: str | bool | None = None,
         **kwargs: Any,
     ) -> "TiipsPipeline":
-        """Load a bundled pair (`tiips-lists` or `tiips-strings`), a folder or a Hub id."""
-        models = TiipsPair.load(name, dtype, revision=revision, token=token)
-        return cls(models, TiipsProcessor.from_pretrained(locate(name), revision=revision, token=token), **kwargs)
+        """Load a bundled pair (`tiips-lists` or `tiips-strings`), a folder or a Hub id.
+
+        With `subgoal_model`, `name` may hold the synthesizer alone. `revision` and `token` apply to both.
+        """
+        hub: dict[str, Any] = {"revision": revision, "token": token}
+        kind = PreTrainedConfig.get_config_dict(locate(name), **hub)[0].get("model_type")
+        model = (TiipsModel if kind == TiipsConfig.model_type else TiipsPair).from_pretrained(name, dtype=dtype, **hub)
+        if isinstance(subgoal_model, str | PathLike):
+            subgoal_model = TiipsSubgoalModel.from_pretrained(subgoal_model, **hub)
+        return cls(model, TiipsProcessor.from_pretrained(name, **hub), subgoal_model, **kwargs)
 
     def save_pretrained(self, save_directory: str | PathLike, **kwargs: Any) -> None:
         # The inherited method would write this file into the folder, and loading would then ask to trust it.
@@ -80,17 +106,23 @@ class TiipsPipeline(Pipeline):
         domain.workspace(inputs, targets).candidates(domain.start(inputs))
         self.processor([Query(domain.start(inputs), targets)])
 
-    def __call__(self, inputs: Any, **settings: Any) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: Any, *, batch_size: int | None = None, **settings: Any) -> Any:  # type: ignore[override]
         """Solve one task (a list of examples, or a record with `examples`), or a batch of records.
 
         A list of records gives a list of results, and an iterator or `Dataset` a lazy iterator. A malformed task
         raises `TaskError` when alone; in a batch its result has the message as its `reason`.
+        `batch_size` changes nothing, because each search batches its own calls to the models.
         """
         chosen = self._forward_params | self._sanitize_parameters(**settings)[1]
-        if isinstance(inputs, list | tuple) and _is_batch(inputs):
-            return list(self._run_batch(inputs, chosen))
-        if isinstance(inputs, Iterable) and not isinstance(inputs, list | tuple | Mapping | str):
-            return self._run_batch(inputs, chosen)
+        if isinstance(inputs, list | tuple):
+            if any(map(_is_task, inputs)):
+                return list(self._run_batch(inputs, chosen))
+        elif isinstance(inputs, Iterable | Dataset) and not isinstance(inputs, Mapping | str):
+            items = iter(inputs)
+            first = list(islice(items, 1))
+            if not (first and isinstance(first[0], tuple)):
+                return self._run_batch(chain(first, items), chosen)
+            inputs = [*first, *islice(items, MAX_EXAMPLES)]  # pairs, as from zip(inputs, outputs)
         return self.run_single(inputs, {}, chosen, {})
 
     def _run_batch(self, tasks: Iterable[Any], settings: dict[str, Any]) -> Iterator[Result]:
@@ -121,3 +153,8 @@ class TiipsPipeline(Pipeline):
 
     def postprocess(self, result: Result, **_: Any) -> Result:  # type: ignore[override]
         return result
+
+
+PIPELINE_REGISTRY.register_pipeline(
+    TASK, TiipsPipeline, AutoModel, default={"model": (locate(BUNDLED["lists"]), "main")}
+)

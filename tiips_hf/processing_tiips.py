@@ -1,14 +1,16 @@
 """Lays out states, goals and labels as tensors, for training and search alike."""
 
 from collections.abc import Sequence
-from typing import Any
+from os import PathLike
+from typing import Any, Self
 
 import torch
 from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
-from transformers import PreTrainedTokenizerFast, ProcessorMixin
+from transformers import AutoProcessor, PreTrainedTokenizerFast, ProcessorMixin
 
-from tiips_hf.configuration_tiips import TiipsConfig
+from tiips_hf.bundled import locate
+from tiips_hf.configuration_tiips import TiipsConfig, TiipsPairConfig
 from tiips_hf.domains import get_domain
 from tiips_hf.dsl import EOS, SEPARATOR, SPECIAL_TOKENS, Column, Domain, Query, State, pad
 from tiips_hf.modeling_tiips import IGNORED_LABEL
@@ -29,7 +31,14 @@ class TiipsProcessor(ProcessorMixin):
         self.vocabularies = [list(self.language.value_vocabulary), list(self.language.step_vocabulary)]
         if vocabularies not in (None, self.vocabularies):
             raise ValueError(f"this checkpoint's tokens are not those of the {domain} domain")
+        if features and not self.language.feature_shapes:
+            raise ValueError(f"the {domain} domain has no features; set features to false")
         super().__init__(**kwargs)
+
+    @classmethod
+    def from_pretrained(cls, name: str | PathLike, *args: Any, **kwargs: Any) -> Self:  # type: ignore[override]
+        """Load from a bundled name, a folder or a Hub id."""
+        return super().from_pretrained(locate(name), *args, **kwargs)
 
     @property
     def language(self) -> Domain:
@@ -45,14 +54,24 @@ class TiipsProcessor(ProcessorMixin):
     def model_config(self, role: str, **settings: Any) -> TiipsConfig:
         """The configuration of a model that reads this processor's output."""
         values, steps = self.vocabularies
-        if self.features:
-            for encoder, shape in (("state", self.language.state_features), ("goal", self.language.goal_features)):
-                settings |= {f"{encoder}_feature_groups": shape.groups, f"{encoder}_feature_sizes": list(shape.sizes)}
+        if self.features and self.language.feature_shapes:
+            for encoder, (groups, sizes) in zip(("state", "goal"), self.language.feature_shapes, strict=True):
+                settings |= {f"{encoder}_feature_groups": groups, f"{encoder}_feature_sizes": list(sizes)}
         outputs = steps if role == "synthesizer" else values
         settings.setdefault("aligned_attention", role == "subgoal_model")
         return TiipsConfig(
             domain=self.domain, role=role, value_vocab_size=len(values), vocab_size=len(outputs), **settings
         )
+
+    def check(self, config: TiipsConfig) -> None:
+        """Refuse a model that does not read this processor's output."""
+        if config.domain != self.domain:
+            raise ValueError(f"the {config.role} is for {config.domain}, and the processor for {self.domain}")
+        expected = self.model_config(config.role)
+        if any(
+            getattr(config, name) != getattr(expected, name) for name in ("state_feature_sizes", "goal_feature_sizes")
+        ):
+            raise ValueError(f"the {config.role} was trained on other features than the processor gives")
 
     def shown_examples(self, state: State) -> list[int]:
         """The examples that the models see: as many as in training, by repeating few or picking the largest of many."""
@@ -96,3 +115,7 @@ class TiipsProcessor(ProcessorMixin):
         if labels is not None:
             arrays["labels"] = pad(labels, IGNORED_LABEL, LABEL_MULTIPLE)
         return {name: torch.from_numpy(array) for name, array in arrays.items()}
+
+
+for config_class in (TiipsConfig, TiipsPairConfig):
+    AutoProcessor.register(config_class, TiipsProcessor)

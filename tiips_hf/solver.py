@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from math import ceil
 
 from tiips_hf.dsl import Column
 from tiips_hf.finisher import CompiledFinisher
@@ -42,8 +43,8 @@ class Solver:
         elif isinstance(self.stop, TimedOut):
             result = Result(reason=f"the search timed out after {self.settings.timeout:g} seconds")
         else:
-            scope = f"no program of up to {self.max_steps} steps in the {self.domain.name} language"
-            result = Result(reason=f"the search found {scope} that fits every example")
+            wanted = f"program of up to {self.max_steps} steps in the {self.domain.name} language"
+            result = Result(reason=f"within its budget, the search found no {wanted} that fits every example")
         return replace(
             result,
             guidance_calls=self.search.guidance_calls if self.search else 0,
@@ -78,7 +79,8 @@ class Solver:
             for widening, max_steps in domain.rungs:
                 if not finish.fits:
                     model_steps = min(max_steps, self.max_steps) - reach
-                    self.search.run([self.root], settings.strategy, model_steps, widening * settings.num_beams)
+                    self.search.run([self.root], settings.strategy, model_steps, ceil(widening * settings.num_beams))
+            finish.sweep(self.root)
         except BudgetSpent as stop:
             self.stop = stop
         if not finish.fits:

@@ -5,8 +5,23 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from tiips_hf.domains.splits import SPLITS
 from tiips_hf.program import Program
 from tiips_hf.tasks import Row, TaskError, read_rows
+
+_EXEDEC_SPLITS = (
+    "NONE",
+    "LENGTH_GENERALIZATION",
+    "COMPOSE_DIFFERENT_CONCEPTS",
+    "SWITCH_CONCEPT_ORDER",
+    "COMPOSE_NEW_OP",
+    "ADD_OP_FUNCTIONALITY",
+)
+EXEDEC_FILES = {
+    f"{domain}-{split}": f"{folder}/{released}.jsonl"
+    for domain, folder in (("lists", "deepcoder"), ("strings", "robustfill"))
+    for split, released in zip(SPLITS, _EXEDEC_SPLITS, strict=True)
+}
 
 
 class Entry(NamedTuple):

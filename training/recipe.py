@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from tiips_hf.bundled import BUNDLED
 from tiips_hf.configuration_tiips import ROLES, TiipsConfig
 from tiips_hf.domains.splits import SPLITS
 
@@ -55,6 +56,6 @@ def load_recipe(name: str, **overrides: Any) -> Recipe:
         raise ValueError(f"{path}: {error} is missing") from None
     except (yaml.YAMLError, TypeError, ValueError, AttributeError) as error:
         raise ValueError(f"{path}: {error}") from None
-    if recipe.split not in SPLITS:
+    if recipe.domain in BUNDLED and recipe.split not in SPLITS:  # a user's domain has splits of its own
         raise ValueError(f"{path}: unknown split {recipe.split!r}; choose from {', '.join(SPLITS)}")
     return recipe

@@ -1,8 +1,10 @@
 """Trains a recipe's two models with Trainer, within a wall-clock budget, resuming where it left off."""
 
 import json
+import shutil
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,10 +12,11 @@ from typing import Any
 import torch
 from accelerate.utils import reduce
 from transformers import Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments, set_seed
-from transformers.trainer_utils import get_last_checkpoint
+from transformers.utils import is_torch_xla_available
 
 from tiips_hf.configuration_tiips import ROLES
-from tiips_hf.dataset_builders.steps import SampledSteps, StepCollator
+from tiips_hf.dataset_builders.collator import StepCollator
+from tiips_hf.dataset_builders.steps import SampledSteps
 from tiips_hf.modeling_tiips import MODEL_OF_ROLE, TiipsModel, TiipsPair
 from tiips_hf.processing_tiips import TiipsProcessor
 from tiips_hf.training.muon import Muon
@@ -40,7 +43,7 @@ def build_model(recipe: Recipe, role: str, init: str | None = None) -> TiipsMode
     set_seed(recipe.seed)
     model = MODEL_OF_ROLE[role](processor.model_config(role, training_split=recipe.split, **recipe.models[role].model))
     if init is not None:
-        start = getattr(TiipsPair.load(init), role)
+        start = getattr(TiipsPair.from_pretrained(init), role)
         if {name: w.shape for name, w in start.named_parameters()} != {
             name: w.shape for name, w in model.named_parameters()
         }:
@@ -53,23 +56,30 @@ def build_model(recipe: Recipe, role: str, init: str | None = None) -> TiipsMode
     return model
 
 
-def build_trainer(recipe: Recipe, role: str, folder: Path, init: str | None = None) -> Trainer:
-    settings, processor = recipe.models[role], TiipsProcessor(recipe.domain, recipe.features)
+def _arguments(recipe: Recipe, role: str, folder: Path) -> TrainingArguments:
     defaults: dict[str, Any] = {
         "save_total_limit": 1,
         "save_steps": 2000,
         "dataloader_pin_memory": torch.cuda.is_available(),
+        # Without this, the processes of a launch on CPUs would each train alone.
+        "use_cpu": not torch.accelerator.is_available() and not is_torch_xla_available(),
+        "ddp_find_unused_parameters": False,
     }
     try:
-        args = TrainingArguments(
+        return TrainingArguments(
             str(folder),
             seed=recipe.seed,
             train_sampling_strategy="sequential",
             remove_unused_columns=False,
-            **defaults | settings.training,
+            **defaults | recipe.models[role].training,
         )
     except TypeError as error:
         raise ValueError(f"the recipe's {role} has a bad training setting: {error}") from None
+
+
+def build_trainer(recipe: Recipe, role: str, folder: Path, init: str | None = None) -> Trainer:
+    settings, processor = recipe.models[role], TiipsProcessor(recipe.domain, recipe.features)
+    args = _arguments(recipe, role, folder)
     model = build_model(recipe, role, init).to(args.device)
     seed = f"{recipe.seed}/{role}"
     return Trainer(
@@ -82,19 +92,30 @@ def build_trainer(recipe: Recipe, role: str, folder: Path, init: str | None = No
     )
 
 
+def _checkpoints(folder: Path) -> dict[Path, int]:
+    """Each checkpoint's step; 0 if a kill or a full disk cut it short. Trainer writes its state last."""
+    steps = dict.fromkeys(folder.glob("checkpoint-*"), 0)
+    for checkpoint in steps:
+        with suppress(FileNotFoundError, json.JSONDecodeError):
+            steps[checkpoint] = json.loads((checkpoint / "trainer_state.json").read_text())["global_step"]
+    return steps
+
+
+def _latest(folder: Path) -> tuple[int, str | None]:
+    return max(((step, str(path)) for path, step in _checkpoints(folder).items() if step), default=(0, None))
+
+
 def _claim(folder: Path, run: dict[str, Any]) -> None:
-    """Record which run a folder belongs to, so that it is never resumed with other settings."""
+    """Tie a folder to one run, so that it is never resumed with other settings, and clear its broken checkpoints."""
     record = folder / "recipe.json"
-    if not record.exists():
+    if _checkpoints(folder) and not (record.exists() and json.loads(record.read_text()) == run):
+        raise ValueError(f"{folder} holds a run with other settings; choose another output folder")
+    if not _checkpoints(folder):
         folder.mkdir(parents=True, exist_ok=True)
         record.write_text(json.dumps(run, indent=2))
-    elif json.loads(record.read_text()) != run:
-        raise ValueError(f"{folder} holds a run with other settings; choose another output folder")
-
-
-def _steps_done(folder: Path) -> int:
-    checkpoint = get_last_checkpoint(folder) if folder.is_dir() else None
-    return TrainerState.load_from_json(f"{checkpoint}/trainer_state.json").global_step if checkpoint else 0
+    for checkpoint, step in _checkpoints(folder).items():
+        if not step:
+            shutil.rmtree(checkpoint)
 
 
 def train(
@@ -104,17 +125,25 @@ def train(
 
     Once both roles have a checkpoint, `output` holds the pair, ready for the pipeline.
     """
+    if (output / "config.json").exists() and not any((output / role).is_dir() for role in ROLES):
+        raise ValueError(f"{output} holds a model that this run would overwrite; choose another output folder")
+    run = asdict(recipe) | {"init": init}
     for role in roles:
         folder = output / role
-        _claim(folder, asdict(recipe) | {"models": asdict(recipe.models[role]), "init": init})
-        if _steps_done(folder) < recipe.models[role].training["max_steps"]:
+        args = _arguments(recipe, role, folder)
+        with args.main_process_first(local=False):
+            if args.process_index == 0:
+                _claim(folder, run | {"processes": args.world_size})
+        step, checkpoint = _latest(folder)
+        if step < args.max_steps:
             trainer = build_trainer(recipe, role, folder, init)
             if minutes is not None:
                 trainer.add_callback(WallClockBudget(minutes))
-            trainer.train(resume_from_checkpoint=get_last_checkpoint(folder))
-    done = {role: _steps_done(output / role) for role in ROLES}
-    if all(done.values()):
-        models = (MODEL_OF_ROLE[role].from_pretrained(get_last_checkpoint(output / role)) for role in ROLES)
+            trainer.train(resume_from_checkpoint=checkpoint)
+            trainer.accelerator.wait_for_everyone()
+    latest = {role: _latest(output / role) for role in ROLES}
+    if args.process_index == 0 and all(step for step, _ in latest.values()):
+        models = (MODEL_OF_ROLE[role].from_pretrained(str(checkpoint)) for role, (_, checkpoint) in latest.items())
         TiipsPair.from_models(*models).save_pretrained(output)
         TiipsProcessor(recipe.domain, recipe.features).save_pretrained(output)
-    return {role: recipe.models[role].training["max_steps"] - done[role] for role in ROLES}
+    return {role: recipe.models[role].training["max_steps"] - step for role, (step, _) in latest.items()}

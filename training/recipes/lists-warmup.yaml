@@ -21,7 +21,7 @@ synthesizer:
     example_stride: 1000
     separator_opens_example: true
   training: &training
-    max_steps: 100000
+    max_steps: 3854
     per_device_train_batch_size: 128
     learning_rate: 5.0e-3
     lr_scheduler_type: constant_with_warmup
@@ -38,5 +38,5 @@ subgoal_model:
     num_hidden_layers: 2
   training:
     <<: *training
-    max_steps: 100000
+    max_steps: 3159
     per_device_train_batch_size: 128

@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 
 from tiips_hf.domains.lists import features, kernels, sampling, syntax
-from tiips_hf.domains.lists.inputs import sample_columns
+from tiips_hf.domains.lists.inputs import BOUND, sample_columns
 from tiips_hf.domains.lists.kernels import LIMIT, MAX_VARIABLES, SCRATCH
 from tiips_hf.domains.lists.memory import load, unpack
 from tiips_hf.domains.lists.syntax import CLOSE, EQUALS, HEADS, LARGEST_TOKEN, NEWEST, OPEN, OPERATIONS, ZERO
@@ -49,11 +49,12 @@ class ListDomain(Domain):
     name = "lists"
     value_vocabulary = step_vocabulary = syntax.VOCABULARY
     num_examples = sampling.NUM_EXAMPLES
-    independent_steps = False
+    sweep_steps = 4
+    benchmark_bound = BOUND
     example = ((((3, 1, 2), (5,), (0, 4)),), ((6, 4, 2), (10,), (8, 0)))
     # Long programs fit by chance more often, so every 5-step program is ruled out before any longer one is tried.
     rungs = (Rung(1, 5), Rung(10, 5), Rung(2000, 5), Rung(3, 9), Rung(30, 9))
-    state_features, goal_features = features.STATE_FEATURES, features.GOAL_FEATURES
+    feature_shapes = features.STATE_FEATURES, features.GOAL_FEATURES
 
     parse = staticmethod(syntax.parse)
     format_steps = staticmethod(syntax.format_steps)

@@ -80,17 +80,17 @@ def _draw(rng: Random, plan: Plan, reach: int) -> Trace:
 
 
 def _keeps_test_task(rng: Random, trace: Trace, split: str) -> bool:
-    """Outputs count once however many programs give them, and none may be had by a training program as short."""
+    """An output counts once however many programs give it, and no training program as short may give it."""
     arity, length = len(trace.inputs), len(trace.steps)
-    workspace, start = (
-        ListWorkspace(trace.inputs, trace.results[-1], BOUND),
-        State(trace.inputs, trace.inputs[-1], arity),
-    )
-    solutions, chance = set(), rng.random()
-    for endings, _ in workspace.finish(start, (), length):
-        solutions |= {_results(trace.inputs, ending) for ending in endings}
-        if chance * len(solutions) >= 1:
-            return False
+    if length > 4:
+        # The reference skips so many of these that it seldom meets an output twice, and no split holds out only some.
+        return True
+    workspace = ListWorkspace(trace.inputs, trace.results[-1], BOUND)
+    start = State(trace.inputs, trace.inputs[-1], arity)
+    endings = (ending for found, _ in workspace.finish(start, (), length) for ending in found)
+    solutions = {_results(trace.inputs, ending) for ending in endings}
+    if rng.random() * len(solutions) >= 1:
+        return False
     plans = [plan for plan in SPLITS[split].train if len(plan.allowed) == length and split != "in_distribution"]
     return not any(
         plan.admits([code for code, _, _ in to_statements(steps, arity)])

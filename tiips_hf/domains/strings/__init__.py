@@ -8,7 +8,7 @@ import numpy as np
 from tiips_hf.domains.strings import export, features, kernels, sampling, syntax, tokens
 from tiips_hf.domains.strings.memory import load, to_rows, unpack
 from tiips_hf.domains.strings.workspace import StringWorkspace
-from tiips_hf.dsl import SEPARATOR, Column, Domain, Rung, State, Step, Value
+from tiips_hf.dsl import SEPARATOR, Column, Domain, State, Step, Value
 
 MAX_LENGTH = 2_000
 MAX_STEPS = 10
@@ -21,8 +21,7 @@ class StringDomain(Domain):
     num_examples = sampling.NUM_EXAMPLES
     independent_steps = True
     example = ((("a b", "c d"),), ("B.", "D."))
-    rungs = (Rung(1, 100), Rung(8, 100))
-    state_features, goal_features = features.STATE_FEATURES, features.GOAL_FEATURES
+    feature_shapes = features.STATE_FEATURES, features.GOAL_FEATURES
 
     parse = staticmethod(syntax.parse)
     to_python = staticmethod(export.to_python)

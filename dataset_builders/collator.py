@@ -1,0 +1,32 @@
+"""Batches step rows for Trainer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from tiips_hf.configuration_tiips import ROLES
+from tiips_hf.dataset_builders.steps import StepRow
+from tiips_hf.dsl import EOS, Query
+from tiips_hf.processing_tiips import TiipsProcessor
+
+
+@dataclass
+class StepCollator:
+    """Batches rows for the model of one role. With a `Dataset`, Trainer needs `remove_unused_columns=False`."""
+
+    processor: TiipsProcessor
+    role: str
+
+    def __post_init__(self) -> None:
+        if self.role not in ROLES:
+            raise ValueError(f"unknown role {self.role!r}; choose from {', '.join(ROLES)}")
+
+    def __call__(self, batch: Sequence[StepRow | Mapping[str, Any]]) -> dict[str, torch.Tensor]:
+        rows = [row if isinstance(row, StepRow) else StepRow.from_record(row) for row in batch]
+        if self.role == "synthesizer":
+            queries = [Query(row.state, row.subgoal if row.guided else row.target, row.guided) for row in rows]
+            return self.processor(queries, [(*row.step, EOS) for row in rows])
+        labels = [self.processor.encode_subgoal(row.state, row.subgoal) for row in rows]
+        return self.processor([Query(row.state, row.target) for row in rows], labels)

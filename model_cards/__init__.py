@@ -1,0 +1,1 @@
+"""The cards of the bundled models, and what they are generated from."""
