@@ -34,7 +34,7 @@ class ScriptedModels:
         search = Search(
             self.domain, targets, self, lambda beam: [Fit(node) for node in beam if node.state.output == targets]
         )
-        fits = search.run([Node(self.domain.start(inputs), targets)], strategy, max_steps, width=10)
+        fits = search.run([Node(self.domain.start(inputs), targets)], strategy, max_steps, width=10, last_width=10)
         return (fits[0].node if fits else None), search.guidance_calls
 
 

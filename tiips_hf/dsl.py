@@ -64,9 +64,10 @@ class Candidates(NamedTuple):
 
 
 class Rung(NamedTuple):
-    """One round of widening in `rank` mode."""
+    """One round of widening in `rank` mode. Widths are multiples of num_beams."""
 
-    widening: float  # a multiple of num_beams
+    width: float
+    last_width: float
     max_steps: int
 
 
@@ -118,7 +119,7 @@ class Domain(ABC):
     sweep_steps = 0  # for a program this short, a complete search for its rivals is affordable
     benchmark_bound: int | None = None  # on the numbers in sampled tasks
     example: tuple[tuple[Column, ...], Column]  # inputs and targets of an easy task, to compile the kernels with
-    rungs: Sequence[Rung] = (Rung(1, 100), Rung(8, 100))
+    rungs: Sequence[Rung] = (Rung(1, 4, 100), Rung(8, 32, 100))
     feature_shapes: tuple[FeatureShape, FeatureShape] | None = None  # of state and goal tokens, if it can `featurize`
 
     # Meaning

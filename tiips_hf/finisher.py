@@ -1,12 +1,14 @@
 """The model-free search that completes partial programs. From the empty program, it is the `exhaustive` control."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
 from tiips_hf.dsl import Column, Domain, Workspace
 from tiips_hf.search import Budget, Fit, Node
 
-PATIENCE = 60_000  # work spent looking for rivals after the first fit, where a sweep would cost too much
+PATIENCE = (
+    0.5  # where a sweep would cost too much, rivals are sought for this share of the work that the first fit took
+)
 ENOUGH_FITS = 256
 CALL_WORK = 1_000
 
@@ -21,7 +23,7 @@ class CompiledFinisher:
     fits: list[Fit] = field(default_factory=list)  # kept here so that a spent budget does not lose them
     tried: set[Hashable] = field(default_factory=set)
 
-    def __call__(self, beam: Sequence[Node]) -> list[Fit]:
+    def __call__(self, beam: Iterable[Node]) -> list[Fit]:
         self._run((node for node in beam if self._is_new(node)), self.reach)
         return self.fits
 
@@ -48,6 +50,6 @@ class CompiledFinisher:
                 self.fits += [Fit(node, ending) for ending in endings]
                 self.budget.spend(work + CALL_WORK)
                 if self.fits and (self._shortest() > self.domain.sweep_steps or len(self.fits) > ENOUGH_FITS):
-                    give_up_at = min(give_up_at, self.budget.spent + PATIENCE)
+                    give_up_at = min(give_up_at, self.budget.spent * (1 + PATIENCE))
                 if self.budget.spent > give_up_at:
                     return

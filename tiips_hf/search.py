@@ -37,7 +37,7 @@ class Fit(NamedTuple):
 
 
 Proposer = Callable[[Sequence[Node], bool], Iterable[Proposal]]  # (beam, guided) to proposals, best first
-Finisher = Callable[[Sequence[Node]], list[Fit]]
+Finisher = Callable[[Iterable[Node]], list[Fit]]
 
 
 class BudgetSpent(Exception):
@@ -74,19 +74,21 @@ class Search:
     finish: Finisher
     guidance_calls: int = 0
 
-    def run(self, beam: list[Node], strategy: str, max_steps: int, width: int) -> list[Fit]:
+    def run(self, beam: list[Node], strategy: str, max_steps: int, width: int, last_width: int) -> list[Fit]:
         """Algorithm 1. The baseline never takes a guided step, and ExeDec takes nothing else.
 
         TIIPS is ExeDec with a baseline attempt ahead of each guided step. A failed attempt is dropped, while guided
-        steps accumulate in the beam from which the next attempt starts.
+        steps accumulate in the beam from which the next attempt starts. The last beam is only finished, which needs
+        no model, so it has a width of its own.
         """
         for steps_left in range(max_steps, 0, -1):
-            if strategy == "tiips" and (fits := self.run(beam, "baseline", steps_left, width)):
+            if strategy == "tiips" and (fits := self.run(beam, "baseline", steps_left, width, last_width)):
                 return fits
-            beam = list(islice(self._extend(beam, guided=strategy != "baseline"), width))
-            if not beam:
-                break
-            if fits := self.finish(beam):
+            children = self._extend(beam, guided=strategy != "baseline")
+            if steps_left == 1:
+                return self.finish(islice(children, last_width))
+            beam = list(islice(children, width))
+            if (fits := self.finish(beam)) or not beam:
                 return fits
         return []
 

@@ -7,6 +7,7 @@ agree with it on made-up inputs.
 
 import heapq
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -60,12 +61,19 @@ def _likeliest_combinations(slots: Sequence[Sequence[Scored]], limit: int) -> li
     return programs
 
 
-def _path(domain: Domain, fit: Fit) -> tuple[Query, ...]:
-    """What each step of a fit has to produce, and from which state."""
-    start = fit.node.state
-    trace = domain.trace(fit.node.steps + fit.ending, start.variables[: start.arity])
-    states = [domain.start(trace.inputs)] * len(trace.steps) if domain.independent_steps else domain.states(trace)
-    return tuple(Query(state, result, guided=True) for state, result in zip(states, trace.results, strict=False))
+def _paths(domain: Domain, fits: Sequence[Fit]) -> dict[tuple[Query, ...], Fit]:
+    """What each step of a fit has to produce, and from which state. Fits that agree on that count once."""
+    execute = cache(domain.execute)  # fits share most of their steps
+    paths: dict[tuple[Query, ...], Fit] = {}
+    for fit in fits:
+        state, path = domain.start(fit.node.state.variables[: fit.node.state.arity]), []
+        for step in fit.node.steps + fit.ending:
+            result = execute(step, state)
+            assert result is not None  # the search ran it
+            path.append(Query(state, result, guided=True))
+            state = state if domain.independent_steps else domain.advance(state, result)
+        paths.setdefault(tuple(path), fit)
+    return paths
 
 
 def _slots(domain: Domain, workspace: Workspace, queries: list[Query], judge: Judge | None) -> list[list[Scored]]:
@@ -85,9 +93,7 @@ def _slots(domain: Domain, workspace: Workspace, queries: list[Query], judge: Ju
 
 def choose(domain: Domain, workspace: Workspace, fits: Sequence[Fit], judge: Judge | None) -> list[tuple[Steps, Fit]]:
     """The best program and then its close rivals, each with the fit that it came from."""
-    paths: dict[tuple[Query, ...], Fit] = {}
-    for fit in sorted(fits, key=lambda fit: len(fit.node.steps) + len(fit.ending))[:MAX_FITS]:
-        paths.setdefault(_path(domain, fit), fit)
+    paths = _paths(domain, sorted(fits, key=lambda fit: len(fit.node.steps) + len(fit.ending))[:MAX_FITS])
     queries = list(dict.fromkeys(query for path in paths for query in path))
     slots = dict(zip(queries, _slots(domain, workspace, queries, judge), strict=True))
 
@@ -95,8 +101,8 @@ def choose(domain: Domain, workspace: Workspace, fits: Sequence[Fit], judge: Jud
     programs = []
     for path, fit in paths.items():
         for log_odds, steps in _likeliest_combinations([slots[query] for query in path], MAX_PROGRAMS // len(paths)):
-            programs.append(Scored(log_odds, domain.tidy(steps, fit.node.state.arity)))
-            origins.setdefault(programs[-1].steps, fit)
+            programs.append(Scored(log_odds, steps))
+            origins.setdefault(steps, fit)
     ranked = by_support(workspace, programs)
     close = [steps for log_odds, steps in ranked if log_odds >= ranked[0].log_odds + np.log(CLOSE_RIVAL)]
-    return [(steps, origins[steps]) for steps in close[: 1 + MAX_RIVALS]]
+    return [(domain.tidy(steps, fits[0].node.state.arity), origins[steps]) for steps in close[: 1 + MAX_RIVALS]]

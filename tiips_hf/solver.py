@@ -60,7 +60,7 @@ class Solver:
             self.domain, targets, propose, lambda beam: [Fit(node) for node in beam if node.state.output == targets]
         )
         try:
-            fits = self.search.run([self.root], self.settings.strategy, self.max_steps, width)
+            fits = self.search.run([self.root], self.settings.strategy, self.max_steps, width, width)
         except BudgetSpent as stop:
             fits, self.stop = [], stop
         return [(self.domain.tidy(fit.node.steps, len(self.task.inputs)), fit) for fit in fits]
@@ -76,10 +76,10 @@ class Solver:
         try:
             finish([self.root])
             # Each width runs the whole strategy, so guidance comes before more brute force.
-            for widening, max_steps in domain.rungs:
+            for *widening, max_steps in domain.rungs:
                 if not finish.fits:
-                    model_steps = min(max_steps, self.max_steps) - reach
-                    self.search.run([self.root], settings.strategy, model_steps, ceil(widening * settings.num_beams))
+                    widths = (ceil(factor * settings.num_beams) for factor in widening)
+                    self.search.run([self.root], settings.strategy, min(max_steps, self.max_steps) - reach, *widths)
             finish.sweep(self.root)
         except BudgetSpent as stop:
             self.stop = stop

@@ -53,7 +53,7 @@ class ListDomain(Domain):
     benchmark_bound = BOUND
     example = ((((3, 1, 2), (5,), (0, 4)),), ((6, 4, 2), (10,), (8, 0)))
     # Long programs fit by chance more often, so every 5-step program is ruled out before any longer one is tried.
-    rungs = (Rung(1, 5), Rung(10, 5), Rung(2000, 5), Rung(3, 9), Rung(30, 9))
+    rungs = (Rung(0.3, 5, 5), Rung(2, 30, 5), Rung(100, 10_000, 5), Rung(3, 30, 9), Rung(30, 300, 9))
     feature_shapes = features.STATE_FEATURES, features.GOAL_FEATURES
 
     parse = staticmethod(syntax.parse)
@@ -83,8 +83,8 @@ class ListDomain(Domain):
         if (statement := syntax.to_statement(step, len(state.variables))) is None:
             return None
         code, a, b = statement
-        memory = load([state.variables[a], state.variables[b]])
-        ran = kernels.apply_all(memory, code, 0, 1, SCRATCH, self._limit(bound))
+        memory = load([state.variables[slot] for slot in dict.fromkeys((a, b))])
+        ran = kernels.apply_all(memory, code, 0, int(a != b), SCRATCH, self._limit(bound))
         return unpack(memory[SCRATCH].tolist()) if ran else None
 
     @staticmethod

@@ -4,7 +4,7 @@ A step's tokens name variables by age (`v0` is the newest), so a step reads the 
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tiips_hf.domains.lists.kernels import MAX_VARIABLES
@@ -71,6 +71,7 @@ def to_step(code: int, a: int, b: int, count: int) -> Step:
     return (*HEADS[code], *(NEWEST + count - 1 - slot for slot in slots))
 
 
+@lru_cache(maxsize=1 << 13)
 def to_statement(step: Step, count: int) -> Statement | None:
     """The statement that tokens spell after `count` variables, or None if they are malformed."""
     code = CODE_OF_HEAD.get(step[:1], CODE_OF_HEAD.get(step[:2]))
