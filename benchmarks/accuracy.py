@@ -3,10 +3,11 @@
 The methods take turns on each task, so that they share whatever load the machine is under.
 """
 
+import json
 from collections import Counter
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from tqdm import tqdm
@@ -16,22 +17,35 @@ from tiips_hf.answers import Answer, answer
 from tiips_hf.bundled import BUNDLED
 from tiips_hf.domains.splits import SPLITS
 from tiips_hf.metrics import summarize
+from tiips_hf.model_cards.generate import RESULTS
 from tiips_hf.search import STRATEGIES
 from tiips_hf.task_files import read_entries, spread
 
-COLUMNS = ("fit", "right", "guidance_calls", "median_seconds", "mean_seconds")
+COLUMNS = ("split", "mode", "strategy", "tasks", "fit", "right", "guidance_calls", "median_seconds", "mean_seconds")
 
 
-def compare(pipe: TiipsPipeline, path: Path, tasks: int, methods: dict[str, dict]) -> dict[str, dict]:
-    answers: dict[str, list[Answer]] = {name: [] for name in methods}
+def compare(pipe: TiipsPipeline, path: Path, tasks: int, methods: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    answers: list[list[Answer]] = [[] for _ in methods]
     for entry in tqdm(spread(list(read_entries(path.read_bytes())), tasks), path.stem, leave=False, disable=None):
-        for name, settings in methods.items():
-            answers[name].append(answer(entry, lambda _: pipe, **settings))
-    reports = {name: summarize(found) for name, found in answers.items()}
-    for name, report in reports.items():
-        solvers = Counter(found.result.solved_by for found in answers[name] if found.result.solved_by)
-        print(path.stem, name, report["tasks"], *(report[column] for column in COLUMNS), dict(solvers), sep="\t")
-    return reports
+        for found, settings in zip(answers, methods, strict=True):
+            found.append(answer(entry, lambda _: pipe, **settings))
+    rows = []
+    for found, settings in zip(answers, methods, strict=True):
+        solvers = Counter(each.result.solved_by for each in found if each.result.solved_by)
+        rows.append({"split": path.stem, "strategy": "-"} | settings | summarize(found) | {"solved_by": dict(solvers)})
+        print(*(rows[-1][column] for column in (*COLUMNS, "solved_by")), sep="\t", flush=True)
+    return rows
+
+
+def beside_the_control(pipe: TiipsPipeline, folder: Path, tasks: int) -> list[dict[str, Any]]:
+    methods = [{"mode": "rank", "strategy": "tiips"}, {"mode": "exhaustive"}]
+    by_split = {split: compare(pipe, folder / f"{split}.jsonl", tasks, methods) for split in SPLITS[1:]}
+    for rows in zip(*by_split.values(), strict=True):
+        means = (round(fmean(row[column] for row in rows), 2) for column in ("fit", "right", "guidance_calls"))
+        print("mean", rows[0]["mode"], rows[0]["strategy"], "", *means, sep="\t")
+    rank, exhaustive = (row["median_seconds"] for row in by_split["length"])
+    print(f"On length, the median time of exhaustive is {exhaustive / rank:.2f} times that of rank.")
+    return [row for rows in by_split.values() for row in rows]
 
 
 def main(
@@ -39,20 +53,19 @@ def main(
     domain: str,
     tasks: Annotated[int, typer.Option(help="Per file, spread evenly.")] = 1000,
     generate: Annotated[bool, typer.Option(help="Compare the strategies in the paper's mode instead.")] = False,
+    record: Annotated[bool, typer.Option(help="Keep the rows for the model cards.")] = False,
 ) -> None:
     pipe = TiipsPipeline.from_pretrained(BUNDLED[domain], device="cpu")
-    print("split", "method", "tasks", *COLUMNS, "solved_by", sep="\t")
+    print(*COLUMNS, "solved_by", sep="\t")
     if generate:
-        methods = {strategy: {"mode": "generate", "strategy": strategy, "bound": 50} for strategy in STRATEGIES}
-        compare(pipe, data / domain / "in_distribution.jsonl", tasks, methods)
-        return
-    methods = {"rank": {}, "exhaustive": {"mode": "exhaustive"}}
-    reports = {split: compare(pipe, data / domain / f"{split}.jsonl", tasks, methods) for split in SPLITS[1:]}
-    for name in methods:
-        means = (round(fmean(report[name][column] for report in reports.values()), 2) for column in COLUMNS[:3])
-        print("mean", name, "", *means, sep="\t")
-    ratio = reports["length"]["exhaustive"]["median_seconds"] / reports["length"]["rank"]["median_seconds"]
-    print(f"On length, the median time of exhaustive is {ratio:.2f} times that of rank.")
+        methods = [{"mode": "generate", "strategy": strategy, "bound": 50} for strategy in STRATEGIES]
+        rows = compare(pipe, data / domain / "in_distribution.jsonl", tasks, methods)
+    else:
+        rows = beside_the_control(pipe, data / domain, tasks)
+    if record:
+        results = json.loads(RESULTS.read_text())
+        results[domain]["generate" if generate else "rank"] = rows
+        RESULTS.write_text(json.dumps(results, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
 """Writes datasets as Parquet files with a card, which `load_dataset(folder_or_id, name)` opens."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from datasets import Dataset
 from huggingface_hub import DatasetCard, DatasetCardData
@@ -32,18 +31,25 @@ licensed under CC BY 4.0. Kensen Shi, Joey Hong, Yinlin Deng, Pengcheng Yin, Man
 """
 
 
-def _configs(folder: Path) -> dict[str, dict[str, Any]]:
-    """The configs that the folder's card already lists. Another README there is never overwritten."""
-    if not (card := folder / "README.md").exists():
-        return {}
-    data = DatasetCard.load(card).data
-    if data.get("tiips_format_version") != FORMAT_VERSION:
-        raise ValueError(f"{card} is not the card of a TIIPS dataset of format version {FORMAT_VERSION}")
-    return {config["config_name"]: config for config in data["configs"]}
+def _card(folder: Path, names: Iterable[str]) -> DatasetCard:
+    """The folder's card, or a new one. Refuses if writing these configs would overwrite files that are not ours."""
+    if (folder / "README.md").exists():
+        card = DatasetCard.load(folder / "README.md")
+        if card.data.get("tiips_format_version") != FORMAT_VERSION:
+            raise ValueError(f"{folder / 'README.md'} is not the card of a TIIPS dataset of version {FORMAT_VERSION}")
+    else:
+        tags = ["program-synthesis", "synthetic"]
+        data = DatasetCardData(license="apache-2.0", tags=tags, configs=[], tiips_format_version=FORMAT_VERSION)
+        card = DatasetCard(f"---\n{data.to_yaml()}\n---\n{CARD}")
+    for name in set(names) - {config["config_name"] for config in card.data["configs"]}:
+        if any((folder / name).glob("*.parquet")):
+            raise ValueError(f"{folder / name} holds files that the card does not list; move them away first")
+    return card
 
 
 def _add(folder: Path, name: str, parts: Mapping[str, Dataset], origin: str) -> None:
-    configs, digest = _configs(folder), hashlib.sha256()
+    card, digest = _card(folder, [name]), hashlib.sha256()
+    configs = {config["config_name"]: config for config in card.data["configs"]}
     (folder / name).mkdir(parents=True, exist_ok=True)
     for part, rows in parts.items():
         unfinished = folder / name / f"{part}.unfinished"
@@ -56,19 +62,16 @@ def _add(folder: Path, name: str, parts: Mapping[str, Dataset], origin: str) -> 
         "description": f"{origin}; content {digest.hexdigest()[:16]}",
         "data_files": [{"split": str(part), "path": f"{name}/{part}.parquet"} for part in parts],
     }
-    borrowed = any(name.endswith("-exedec") for name in configs)
-    data = DatasetCardData(
-        license=["apache-2.0", "cc-by-4.0"] if borrowed else "apache-2.0",
-        tags=["program-synthesis", "synthetic"],
-        configs=[configs[name] for name in sorted(configs)],
-        tiips_format_version=FORMAT_VERSION,
-    )
-    DatasetCard(f"---\n{data.to_yaml()}\n---\n{CARD}{EXEDEC_CREDIT * borrowed}").save(folder / "README.md")
+    card.data["configs"] = [configs[each] for each in sorted(configs)]
+    if name.endswith("-exedec") and "DeepMind" not in card.text:
+        card.data["license"] = ["apache-2.0", "cc-by-4.0"]
+        card.text += EXEDEC_CREDIT
+    card.save(folder / "README.md")
 
 
 def write_sampled(folder: Path, names: Sequence[str], num_proc: int | None = None, **options: int) -> None:
     """Add these configs of `TiipsDataset` to a folder. `options` are the seed and the sizes."""
-    _configs(folder)
+    _card(folder, names)  # before the slow part
     with TemporaryDirectory() as cache:
         for builder in [TiipsDataset(cache, config_name=name, **options) for name in names]:
             builder.download_and_prepare(num_proc=num_proc)

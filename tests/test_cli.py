@@ -75,8 +75,12 @@ def test_bad_lines_are_named_and_the_others_answered(tiips):
 
 @pytest.mark.parametrize(
     "text",
-    [f"\ufeff{json.dumps(SORT)}\r\n\r\n{json.dumps(SORT)}\r\n", json.dumps([SORT, SORT], indent=2)],
-    ids=["saved on Windows", "one JSON list"],
+    [
+        f"\ufeff{json.dumps(SORT)}\r\n\r\n{json.dumps(SORT)}\r\n",
+        json.dumps([SORT, SORT], indent=2),
+        json.dumps([SORT, SORT]).title(),
+    ],
+    ids=["saved on Windows", "one JSON list", "capitals"],
 )
 def test_other_ways_to_save_a_file(tiips, text):
     status, out, _ = tiips("solve", text)
@@ -104,6 +108,23 @@ def test_evaluate_counts_fit_and_right(tiips):
     assert (report["tasks"], report["fit"], report["right"]) == (4, 75.0, 33.33)
     assert (report["mode"], report["training_split"]) == ("rank", "in_distribution")
     assert "4/4" in err
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"program": "x0 = INPUT | x1 = sort x0"}, '"program": in '),
+        ({"program": ["Sort"]}, '"program": it must be text'),
+        ({"program": "x0 = INPUT | x1 = INPUT"}, '"program": it takes 2'),
+        ({"held_out": [{"input": [2, 1, 5]}]}, "held-out row 1: it has 3 argument"),
+        ({"held_out": [{"input": [[2, 1]], "output": "1,2"}]}, "held-out row 1: the output is text"),
+        ({"held_out": 3}, "the held-out rows must be a list"),
+    ],
+)
+def test_evaluate_names_a_faulty_task_and_counts_it_as_failed(tiips, fault, message):
+    status, out, err = tiips("evaluate", [SORT, SORT | fault], "--json")
+    assert (status, json.loads(out)["fit"], json.loads(out)["right"]) == (1, 50.0, 50.0)
+    assert f"error: line 2: {message}" in err
 
 
 def test_evaluate_reads_exedecs_form(tiips):

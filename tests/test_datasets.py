@@ -96,6 +96,18 @@ def test_another_readme_is_left_alone(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["My notes"]
 
 
+def test_a_users_edits_and_files_are_kept(tmp_path):
+    write_sampled(tmp_path, ["strings-length"], **SIZES)
+    card = tmp_path / "README.md"
+    card.write_text(card.read_text().replace("---\n", "---\npretty_name: Mine\n", 1) + "My notes")
+    write_sampled(tmp_path, ["strings-switch_order"], **SIZES)
+    assert all(text in card.read_text() for text in ("pretty_name: Mine", "My notes", "strings-switch_order"))
+    (tmp_path / "lists-length").mkdir()
+    (tmp_path / "lists-length/train.parquet").write_text("not ours")
+    with pytest.raises(ValueError, match="does not list"):
+        write_sampled(tmp_path, ["lists-length"], **SIZES)
+
+
 def test_exedecs_files_are_imported_with_their_credit(tmp_path):
     (tmp_path / "release/deepcoder").mkdir(parents=True)
     line = {"inputs": ["x0 = [ 2 1 ]"], "outputs": ["2"], "program": "x0 = INPUT | x1 = Head x0"}

@@ -90,6 +90,17 @@ def test_long_texts_with_characters_that_the_language_can_only_copy(bundled, cou
     assert [program(text) for text in texts] == [output for _, output in pairs]
 
 
+def test_many_very_long_texts(bundled):
+    rng = Random(0)
+    texts = ["".join(rng.choices("abcdefgHIJ 12,.", k=1000)) for _ in range(20)]
+    assert str(bundled("strings")([(text, text.upper()) for text in texts]).program) == "ToCase(ALL_CAPS)"
+
+
+def test_long_constant_text(bundled):
+    program = bundled("strings")([(name, f"Hello, dear {name}!") for name in ("john", "amy")]).program
+    assert program("christopher") == "Hello, dear christopher!"
+
+
 def test_steps_may_be_empty_on_some_examples(bundled):
     program = bundled("strings")([("a 12", "12"), ("no number", ""), ("7 b", "7"), ("c 345 d", "345")]).program
     assert program("x 99") == "99"

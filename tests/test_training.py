@@ -1,4 +1,5 @@
 import math
+import shutil
 
 import pytest
 import torch
@@ -58,6 +59,20 @@ def test_a_folder_is_not_resumed_with_other_settings(recipe_file, tmp_path):
     train(load_recipe(recipe_file(max_steps=1)), tmp_path / "run", ["synthesizer"])
     with pytest.raises(ValueError, match="other settings"):
         train(load_recipe(recipe_file(max_steps=1), seed=4), tmp_path / "run")
+
+
+def test_training_never_overwrites_or_mixes_other_work(recipe_file, tmp_path):
+    recipe, run = load_recipe(recipe_file(max_steps=1)), tmp_path / "run"
+    train(recipe, run, ["synthesizer"])
+    with pytest.raises(ValueError, match="other settings"):
+        train(load_recipe(recipe_file(max_steps=1), split="in_distribution"), run, ["subgoal_model"])
+    (run / "synthesizer/checkpoint-best").mkdir()
+    train(recipe, run)
+    assert (run / "synthesizer/checkpoint-best").exists()
+    for checkpoint in run.glob("*/checkpoint-*"):
+        shutil.rmtree(checkpoint)
+    with pytest.raises(ValueError, match="would overwrite"):
+        train(recipe, run)
 
 
 def test_a_row_depends_only_on_the_seed_and_its_index(domain):

@@ -27,13 +27,20 @@ def predict(program: Program | None, row: Row) -> Any:
 
 
 def answer(
-    entry: Entry, pipeline_for: Callable[[str], "TiipsPipeline"], domain: str | None = None, **settings: Any
+    entry: Entry,
+    pipeline_for: Callable[[str], "TiipsPipeline"],
+    domain: str | None = None,
+    scored: bool = False,
+    **settings: Any,
 ) -> Answer:
     """Solve a task with the pipeline for its domain. A malformed task gets a reason that names its place."""
     try:
         if entry.error is not None:
             raise TaskError(entry.error)
         task = Task.read(entry.record, domain)
+        task.check_held_out(entry.held_out)
+        if scored and entry.record.get("program"):  # only scores read it
+            task.true_program(entry.record["program"])
         result = pipeline_for(task.domain)(task, **settings)
     except TaskError as error:
         return Answer(entry, Result(reason=f"{entry.place}: {error}"), [None] * len(entry.held_out), malformed=True)

@@ -34,9 +34,10 @@ Tasks = Annotated[typer.FileBinaryRead, Argument(help="JSON Lines, a task per li
 Model = Annotated[str | None, Option(help="A bundled name, a folder or a Hub id. By default chosen from the values.")]
 Strategy = Annotated[str, Option(help=f"When to ask for guidance: {', '.join(STRATEGIES)}.")]
 Mode = Annotated[str, Option(help=f"Where steps come from: {', '.join(MODES)}.")]
-NumBeams = Annotated[int, Option(help="Beam size; in rank mode, the first width.")]
+NumBeams = Annotated[int, Option(help="Beam size. In rank mode, the widths are multiples of it.")]
 MaxSteps = Annotated[
-    int | None, Option(help="Longest program. By default 10 for strings, and 10 less the inputs for lists.")
+    int | None,
+    Option(help="Longest program. By default 10 less the inputs for lists, and 30 for strings (10 in generate)."),
 ]
 Timeout = Annotated[float, Option(help="Safety stop, in seconds per task.")]
 Bound = Annotated[int | None, Option(help="Fail steps that make larger numbers. The paper's benchmark has 50.")]
@@ -73,11 +74,15 @@ def _read(tasks: typer.FileBinaryRead) -> list[Entry]:
 
 
 def _answers(
-    entries: list[Entry], pipelines: Callable[[str], "TiipsPipeline"], model: str | None, settings: Settings
+    entries: list[Entry],
+    pipelines: Callable[[str], "TiipsPipeline"],
+    model: str | None,
+    settings: Settings,
+    scored: bool = False,
 ) -> Iterator[Answer]:
     domain = pipelines(model).processor.domain if model else None
     for entry in entries:
-        found = answer(entry, pipelines, domain, **asdict(settings))
+        found = answer(entry, pipelines, domain, scored, **asdict(settings))
         if found.malformed:
             say(f"error: {found.result.reason}")
         yield found
@@ -100,9 +105,8 @@ def _as_json(found: Answer) -> str:
 def _as_text(found: Answer, python: bool) -> str:
     place, program = found.entry.place, found.result.program
     if program is None:
-        return (
-            f"{'# ' * python}{place}: no program: {'the task is malformed' if found.malformed else found.result.reason}"
-        )
+        reason = "the task is malformed" if found.malformed else found.result.reason
+        return f"{'# ' * python}{place}: no program: {reason}"
     if python:
         return f"# {place}: {program}\n{program.to_python()}"
     lines = [f"{place}: {program}"]
@@ -163,9 +167,10 @@ def evaluate(
     """Score a task file, in our form or as ExeDec released it. Exits with 1 if a task was malformed."""
     settings, pipelines = Settings(strategy, mode, num_beams, max_steps, timeout, bound), _pipelines(model, device)
     entries = spread(_read(tasks), limit)
-    answers = list(tqdm(_answers(entries, pipelines, model, settings), total=len(entries), unit="task"))
+    answers = list(tqdm(_answers(entries, pipelines, model, settings, scored=True), total=len(entries), unit="task"))
     domains = sorted({found.result.program.domain for found in answers if found.result.program is not None})
-    splits = {str(pipelines(domain).model.config.synthesizer.training_split) for domain in domains}
+    pairs = [pipelines(domain).model.config for domain in domains]
+    splits = {str(part.training_split) for pair in pairs for part in (pair.synthesizer, pair.subgoal_model)}
     report: dict[str, Any] = (
         summarize(answers) | asdict(settings) | {"training_split": ", ".join(sorted(splits)) or None}
     )
@@ -180,7 +185,9 @@ def evaluate(
 
 @app.command()
 def train(
-    recipe: Annotated[str, Argument(help="A YAML file, or the name of a bundled recipe such as paper or lists-cpu.")],
+    recipe: Annotated[
+        str, Argument(help="A YAML file, or the name of a bundled recipe such as paper or lists-warmup.")
+    ],
     output: Annotated[
         Path | None, Option(help="The run's folder, by default runs/RECIPE. A run in it is resumed.")
     ] = None,

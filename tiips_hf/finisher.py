@@ -27,10 +27,14 @@ class CompiledFinisher:
         self._run((node for node in beam if self._is_new(node)), self.reach)
         return self.fits
 
-    def sweep(self, root: Node) -> None:
-        """Where the program found is short enough, add the rivals that the beam passed over."""
-        if self.reach < self._shortest() <= self.domain.sweep_steps:
-            self._run([root], self._shortest())
+    def sweep(self, root: Node, max_steps: int) -> None:
+        """Where the program found is short enough, add the rivals that the beam passed over, in front."""
+        reach, found = min(max_steps, self.domain.sweep_steps), len(self.fits)
+        # Of steps that stand alone, more can be likelier than fewer; otherwise the shortest programs win.
+        searched = self.reach >= (reach if self.domain.independent_steps else self._shortest())
+        if found and self._shortest() <= reach and not searched:
+            self._run([root], reach)
+            self.fits = self.fits[found:] + self.fits[:found]
 
     def _is_new(self, node: Node) -> bool:
         known = len(self.tried)

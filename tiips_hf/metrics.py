@@ -33,9 +33,9 @@ def score(program: Program | None, record: Mapping[str, Any]) -> Score:
     right = _gives(program, known) if known else None
     if not record.get("program") or not program.steps:
         return Score(True, right)
-    domain, inputs = get_domain(program.domain), Task.read(record, program.domain).inputs
-    both = (program, Program.parse(record["program"], program.domain))
-    same_values = map(eq, *(domain.trace(each.steps, inputs).results for each in both))
+    domain, task = get_domain(program.domain), Task.read(record, program.domain)
+    both = (program, task.true_program(record["program"]))
+    same_values = map(eq, *(domain.trace(each.steps, task.inputs).results for each in both))
     same_text = map(eq, *(domain.format_steps(each.steps, each.arity) for each in both))
     return Score(True, right, sum(same_values) / len(program.steps), sum(same_text) / len(program.steps))
 
@@ -53,9 +53,11 @@ def summarize(answers: Sequence[Answer]) -> dict[str, Any]:
     """The percentages, guidance calls and time. A malformed task counts as one that was not solved."""
     results = [answer.result for answer in answers]
     solved = [result for result in results if result.program is not None]
+    scores = [score(answer.result.program, answer.entry.record) for answer in answers if not answer.malformed]
+    failure = Score(False, False if any(each.right is not None for each in scores) else None)
     return {
         "tasks": len(answers),
-        **percentages([score(answer.result.program, answer.entry.record) for answer in answers]),
+        **percentages(scores + [failure] * (len(answers) - len(scores))),
         "guidance_calls": round(fmean(result.guidance_calls for result in results), 3),
         "guidance_calls_when_solved": round(fmean(result.guidance_calls for result in solved), 3) if solved else None,
         "median_seconds": round(median(result.seconds for result in results), 5),

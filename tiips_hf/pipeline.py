@@ -27,7 +27,9 @@ SETTINGS = [setting.name for setting in fields(Settings)]
 
 def _is_task(item: object) -> bool:
     """Whether an item of the input is a task of a batch, rather than an example of the only task."""
-    return isinstance(item, Task) or (isinstance(item, Mapping) and not item.keys() & {"input", "output"})
+    if isinstance(item, Mapping):
+        return not {str(key).lower() for key in item} & {"input", "output"}
+    return isinstance(item, Task)
 
 
 class TiipsPipeline(Pipeline):
@@ -97,12 +99,8 @@ class TiipsPipeline(Pipeline):
         """Compile the kernels or load them from the cache, so that no task's time or timeout pays for it."""
         domain = self.processor.language
         inputs, targets = domain.example
-        Solver(
-            self.model,
-            self.processor,
-            Task(domain.name, inputs, targets),
-            Settings(mode="exhaustive", timeout=float("inf")),
-        ).solve()
+        settings = Settings(mode="exhaustive", timeout=float("inf"))
+        Solver(self.model, self.processor, Task(domain.name, inputs, targets), settings).solve()
         domain.workspace(inputs, targets).candidates(domain.start(inputs))
         self.processor([Query(domain.start(inputs), targets)])
 
@@ -120,9 +118,9 @@ class TiipsPipeline(Pipeline):
         elif isinstance(inputs, Iterable | Dataset) and not isinstance(inputs, Mapping | str):
             items = iter(inputs)
             first = list(islice(items, 1))
-            if not (first and isinstance(first[0], tuple)):
+            if not first or _is_task(first[0]) or not isinstance(first[0], Mapping | list | tuple):
                 return self._run_batch(chain(first, items), chosen)
-            inputs = [*first, *islice(items, MAX_EXAMPLES)]  # pairs, as from zip(inputs, outputs)
+            inputs = [*first, *islice(items, MAX_EXAMPLES)]  # examples, as from zip(inputs, outputs)
         return self.run_single(inputs, {}, chosen, {})
 
     def _run_batch(self, tasks: Iterable[Any], settings: dict[str, Any]) -> Iterator[Result]:

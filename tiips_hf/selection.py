@@ -72,7 +72,9 @@ def _paths(domain: Domain, fits: Sequence[Fit]) -> dict[tuple[Query, ...], Fit]:
             assert result is not None  # the search ran it
             path.append(Query(state, result, guided=True))
             state = state if domain.independent_steps else domain.advance(state, result)
-        paths.setdefault(tuple(path), fit)
+        known = paths.get(key := tuple(path))
+        if (known is None and len(paths) < MAX_FITS) or (known is not None and not known.node.steps):
+            paths[key] = fit  # a program that the models found is theirs, even if a sweep finds it again
     return paths
 
 
@@ -93,7 +95,11 @@ def _slots(domain: Domain, workspace: Workspace, queries: list[Query], judge: Ju
 
 def choose(domain: Domain, workspace: Workspace, fits: Sequence[Fit], judge: Judge | None) -> list[tuple[Steps, Fit]]:
     """The best program and then its close rivals, each with the fit that it came from."""
-    paths = _paths(domain, sorted(fits, key=lambda fit: len(fit.node.steps) + len(fit.ending))[:MAX_FITS])
+    paths = _paths(domain, fits)
+    odds = cache(lambda query: np.logaddexp.reduce(workspace.alternatives(query.state, query.goal)[1]))
+    if judge is not None and domain.independent_steps:  # spare the synthesizer the hopeless ones
+        best = max(sum(map(odds, path)) for path in paths)
+        paths = {path: fit for path, fit in paths.items() if sum(map(odds, path)) >= best + np.log(PLAUSIBLE)}
     queries = list(dict.fromkeys(query for path in paths for query in path))
     slots = dict(zip(queries, _slots(domain, workspace, queries, judge), strict=True))
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from tiips_hf.search import STRATEGIES
 
 MODES = ("rank", "generate", "exhaustive")
@@ -12,8 +14,8 @@ LIMITS = {"num_beams": 1_000, "max_steps": 100, "bound": 10**18}
 class Settings:
     strategy: str = "tiips"
     mode: str = "rank"
-    num_beams: int = 10  # in `rank`, the first width
-    max_steps: int | None = None  # by default the paper's: 10 for strings, and 10 less the inputs for lists
+    num_beams: int = 10  # in `rank`, the widths are multiples of it
+    max_steps: int | None = None  # by default the paper's, but 30 for strings outside `generate`
     timeout: float = 60.0  # seconds per task; only a safety stop
     bound: int | None = None  # a step fails if it makes a larger number; the paper's benchmark has 50
 
@@ -23,7 +25,9 @@ class Settings:
                 raise ValueError(f"unknown {name} {getattr(self, name)!r}; choose from {', '.join(options)}")
         for name, limit in LIMITS.items():
             value = getattr(self, name)
-            if (value is not None or name == "num_beams") and not (isinstance(value, int) and 1 <= value <= limit):
+            if (value is not None or name == "num_beams") and not (
+                isinstance(value, int | np.integer) and 1 <= value <= limit
+            ):
                 raise ValueError(f"{name} must be a whole number from 1 to {limit:,}, not {value!r}")
         if not (isinstance(self.timeout, int | float) and self.timeout > 0):
             raise ValueError(f"timeout must be a positive number of seconds, not {self.timeout!r}")

@@ -26,7 +26,8 @@ class Solver:
     def __init__(self, models: TiipsPair, processor: TiipsProcessor, task: Task, settings: Settings) -> None:
         self.started = time.perf_counter()
         self.domain, self.task, self.settings = processor.language, task, settings
-        self.max_steps = settings.max_steps or self.domain.max_steps(len(task.inputs))
+        extra_steps = 0 if settings.mode == "generate" else self.domain.extra_steps
+        self.max_steps = settings.max_steps or self.domain.max_steps(len(task.inputs)) + extra_steps
         self.root = Node(self.domain.start(task.inputs), task.targets)
         self.budget = Budget(float("inf") if settings.mode == "generate" else MAX_WORK, settings.timeout)
         self.tools = (models, processor, self.budget, settings.bound)
@@ -80,7 +81,7 @@ class Solver:
                 if not finish.fits:
                     widths = (ceil(factor * settings.num_beams) for factor in widening)
                     self.search.run([self.root], settings.strategy, min(max_steps, self.max_steps) - reach, *widths)
-            finish.sweep(self.root)
+            finish.sweep(self.root, self.max_steps)
         except BudgetSpent as stop:
             self.stop = stop
         if not finish.fits:

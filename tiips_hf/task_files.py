@@ -33,10 +33,14 @@ class Entry(NamedTuple):
     error: str | None = None
 
 
+def _loads(text: bytes | str) -> Any:
+    return json.loads(text, object_hook=lambda fields: {key.lower(): value for key, value in fields.items()})
+
+
 def read_entries(content: bytes) -> Iterator[Entry]:
     """A task per non-blank line; or the whole file as one JSON task, or a JSON list of them."""
     try:
-        whole = json.loads(content)
+        whole = _loads(content)
     except (ValueError, RecursionError):
         for number, line in enumerate(content.splitlines(), 1):
             if line.strip():
@@ -55,7 +59,7 @@ def spread(entries: list[Entry], limit: int | None) -> list[Entry]:
 def _entry(place: str, record: Any) -> Entry:
     try:
         if isinstance(record, bytes):
-            record = json.loads(record.decode("utf-8-sig"))
+            record = _loads(record.decode("utf-8-sig"))
         if not isinstance(record, dict):
             raise TaskError('a task must be a JSON object with "examples"')
         if "examples" not in record and "inputs" in record:
@@ -82,7 +86,7 @@ def _from_exedec(record: dict[str, Any]) -> dict[str, Any]:
     if inputs and re.match(r"x\d = ", inputs[0]):
         inputs = [[_exedec_value(part.partition("=")[2]) for part in text.split("|")] for text in inputs]
         outputs = list(map(_exedec_value, outputs))
-    elif isinstance(program, str):
+    elif isinstance(program, str) and re.fullmatch(r"[\d |]+", program):
         program = str(Program("strings", tuple(tuple(map(int, step.split())) for step in program.split("|")), 1))
     examples = [{"input": given, "output": output} for given, output in zip(inputs, outputs, strict=True)]
     return {"examples": examples, "program": program}

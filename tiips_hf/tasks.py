@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tiips_hf.domains import get_domain
 from tiips_hf.dsl import Column, Value
+from tiips_hf.program import Program
 
 MAX_EXAMPLES = 100
 
@@ -42,8 +43,22 @@ def read_rows(rows: object, label: str, needs_output: bool = True) -> list[Row]:
     return read
 
 
-def _kind(value: Value) -> str:
-    return {tuple: "a list", int: "a number", str: "text"}.get(type(value), type(value).__name__)
+def _kind(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return "a list"
+    return "a number" if isinstance(value, int | float) else "text" if isinstance(value, str) else type(value).__name__
+
+
+def _check_shape(values: Sequence[Any], first: Sequence[Value]) -> None:
+    """Compare a row's arguments and output, which may be unknown, with those of the first example."""
+    if len(values) != len(first):
+        flat = all(isinstance(value, int) for value in values[:-1])
+        hint = " (in a file, one list is written [[3, 1, 2]])" if flat else ""
+        raise ValueError(f"it has {len(values) - 1} argument(s), and example 1 has {len(first) - 1}{hint}")
+    for place, (value, expected) in enumerate(zip(values, first, strict=True), 1):
+        if _kind(value) != _kind(expected) and not (value is None and place == len(values)):
+            name = "the output" if place == len(values) else f"argument {place}"
+            raise ValueError(f"{name} is {_kind(value)}, but in example 1 it is {_kind(expected)}")
 
 
 @dataclass(frozen=True)
@@ -68,26 +83,34 @@ class Task:
         checked: list[tuple[Value, ...]] = []
         for number, row in enumerate(rows, 1):
             try:
-                checked.append(tuple(map(language.check_value, (*row.arguments, row.output))))
-                _check_against(checked[-1], checked)
+                checked.append(values := tuple(map(language.check_value, (*row.arguments, row.output))))
+                _check_shape(values, checked[0])
                 language.max_steps(len(row.arguments))
+                for earlier, other in enumerate(checked, 1):
+                    if other[:-1] == values[:-1] and other != values:
+                        raise ValueError(
+                            f"it contradicts example {earlier}, which has the same input and another output"
+                        )
             except ValueError as error:
                 raise TaskError(f"example {number}: {error}") from None
         *inputs, targets = zip(*checked, strict=True)
         return cls(language.name, tuple(inputs), targets)
 
+    def check_held_out(self, rows: Sequence[Row]) -> None:
+        """Refuse rows of another shape than the examples, on which every program would seem wrong."""
+        for number, row in enumerate(rows, 1):
+            try:
+                _check_shape((*row.arguments, row.output), [column[0] for column in (*self.inputs, self.targets)])
+            except ValueError as error:
+                raise TaskError(f"held-out row {number}: {error}") from None
 
-def _check_against(values: tuple[Value, ...], examples: list[tuple[Value, ...]]) -> None:
-    """Compare an example's arguments and output with those of the others."""
-    first = examples[0]
-    if len(values) != len(first):
-        flat = all(type(value) is int for value in (*values[:-1], *first[:-1]))
-        hint = " (in a file, one list is written [[3, 1, 2]])" if flat else ""
-        raise ValueError(f"it has {len(values) - 1} argument(s), and example 1 has {len(first) - 1}{hint}")
-    for place, (value, expected) in enumerate(zip(values, first, strict=True), 1):
-        if type(value) is not type(expected):
-            name = "the output" if place == len(values) else f"argument {place}"
-            raise ValueError(f"{name} is {_kind(value)}, but in example 1 it is {_kind(expected)}")
-    for number, other in enumerate(examples, 1):
-        if other[:-1] == values[:-1] and other[-1] != values[-1]:
-            raise ValueError(f"it contradicts example {number}, which has the same input and another output")
+    def true_program(self, text: object) -> Program:
+        """Read the `program` of this task's record."""
+        try:
+            if not isinstance(text, str):
+                raise ValueError("it must be text")
+            if (program := Program.parse(text, self.domain)).arity != len(self.inputs):
+                raise ValueError(f"it takes {program.arity} argument(s), and the examples have {len(self.inputs)}")
+        except ValueError as error:
+            raise TaskError(f'"program": {error}') from None
+        return program

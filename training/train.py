@@ -1,6 +1,7 @@
 """Trains a recipe's two models with Trainer, within a wall-clock budget, resuming where it left off."""
 
 import json
+import re
 import shutil
 import time
 from collections.abc import Sequence
@@ -94,7 +95,7 @@ def build_trainer(recipe: Recipe, role: str, folder: Path, init: str | None = No
 
 def _checkpoints(folder: Path) -> dict[Path, int]:
     """Each checkpoint's step; 0 if a kill or a full disk cut it short. Trainer writes its state last."""
-    steps = dict.fromkeys(folder.glob("checkpoint-*"), 0)
+    steps = {path: 0 for path in folder.glob("checkpoint-*") if re.fullmatch(r"checkpoint-\d+", path.name)}
     for checkpoint in steps:
         with suppress(FileNotFoundError, json.JSONDecodeError):
             steps[checkpoint] = json.loads((checkpoint / "trainer_state.json").read_text())["global_step"]
@@ -105,14 +106,18 @@ def _latest(folder: Path) -> tuple[int, str | None]:
     return max(((step, str(path)) for path, step in _checkpoints(folder).items() if step), default=(0, None))
 
 
-def _claim(folder: Path, run: dict[str, Any]) -> None:
-    """Tie a folder to one run, so that it is never resumed with other settings, and clear its broken checkpoints."""
-    record = folder / "recipe.json"
-    if _checkpoints(folder) and not (record.exists() and json.loads(record.read_text()) == run):
-        raise ValueError(f"{folder} holds a run with other settings; choose another output folder")
+def _claim(output: Path, role: str, run: dict[str, Any]) -> None:
+    """Tie a folder to one run, so that no other run resumes or overwrites it, and clear its broken checkpoints."""
+    if (output / "config.json").exists() and not all(_latest(output / each)[0] for each in ROLES):
+        raise ValueError(f"{output} holds a model that this run would overwrite; choose another output folder")
+    for each in ROLES:
+        record = output / each / "recipe.json"
+        if _checkpoints(output / each) and not (record.exists() and json.loads(record.read_text()) == run):
+            raise ValueError(f"{output} holds a run with other settings; choose another output folder")
+    folder = output / role
     if not _checkpoints(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        record.write_text(json.dumps(run, indent=2))
+        (folder / "recipe.json").write_text(json.dumps(run, indent=2))
     for checkpoint, step in _checkpoints(folder).items():
         if not step:
             shutil.rmtree(checkpoint)
@@ -125,15 +130,13 @@ def train(
 
     Once both roles have a checkpoint, `output` holds the pair, ready for the pipeline.
     """
-    if (output / "config.json").exists() and not any((output / role).is_dir() for role in ROLES):
-        raise ValueError(f"{output} holds a model that this run would overwrite; choose another output folder")
     run = asdict(recipe) | {"init": init}
     for role in roles:
         folder = output / role
         args = _arguments(recipe, role, folder)
         with args.main_process_first(local=False):
             if args.process_index == 0:
-                _claim(folder, run | {"processes": args.world_size})
+                _claim(output, role, run | {"processes": args.world_size})
         step, checkpoint = _latest(folder)
         if step < args.max_steps:
             trainer = build_trainer(recipe, role, folder, init)

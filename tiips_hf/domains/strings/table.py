@@ -17,6 +17,7 @@ from tiips_hf.domains.strings.syntax import CHARACTER
 from tiips_hf.dsl import Step
 
 MAX_INNER_RESULTS = 6_000  # the likeliest ones are tried inside Compose
+EFFORT = 3_000_000_000  # characters handled by each half of the build; large tasks get only the likeliest steps
 SLICE = 4_000_000  # characters handled between two looks at the clock
 EMPTY_ODDS = 1e-4  # the sampler has no steps that are empty on some examples, but people's tasks do
 # Compose's inner step is a substring step or a modification, each with half the odds where the full mix has a quarter.
@@ -87,6 +88,9 @@ class StepTable:
     def _find_simple_steps(self, odds: StepOdds) -> Generator[int, None, np.ndarray]:
         constants = {t.CONST: one_of(CHARACTER, 1 / len(CHARACTER))}
         steps, step_odds = as_steps(constants | odds.substrings() | odds.modifications(CHARACTER))
+        if len(steps) > (affordable := EFFORT // self.step_cost):
+            likeliest = np.sort(np.argsort(-step_odds, kind="stable")[:affordable])
+            steps, step_odds = steps[likeliest], step_odds[likeliest]
         size = max(1, SLICE // self.step_cost)
         surveyed = []
         for start in range(0, len(steps), size):
@@ -110,7 +114,8 @@ class StepTable:
     def _inner_groups(self) -> np.ndarray:
         """The groups of simple steps to try inside Compose, those that agree on the first example side by side."""
         groups = np.flatnonzero(self.can_be_inner)
-        groups = groups[np.argsort(-self.simple.odds[groups], kind="stable")[:MAX_INNER_RESULTS]]
+        affordable = min(MAX_INNER_RESULTS, EFFORT // (self.step_cost * len(self.outers)))
+        groups = groups[np.argsort(-self.simple.odds[groups], kind="stable")[:affordable]]
         return groups[np.argsort(self.leads[groups], kind="stable")]
 
     def group_of(self, result: Sequence[str]) -> int:

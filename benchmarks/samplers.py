@@ -1,0 +1,41 @@
+"""Our test tasks beside the official ones, and the speed of the training sides on one core."""
+
+import time
+from collections import Counter
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import Annotated
+
+import typer
+
+from tiips_hf import get_domain
+from tiips_hf.bundled import BUNDLED
+from tiips_hf.domains.splits import SPLITS
+from tiips_hf.dsl import Step
+from tiips_hf.task_files import read_entries
+
+
+def operations_apart(first: list[tuple[Step, ...]], second: list[tuple[Step, ...]]) -> float:
+    """The percent of steps whose operation would have to change for two sets of programs to use each equally."""
+    ours, theirs = (Counter(step[0] for steps in programs for step in steps) for programs in (first, second))
+    return 50 * sum(abs(ours[op] / ours.total() - theirs[op] / theirs.total()) for op in ours | theirs)
+
+
+def main(data: Annotated[Path, typer.Argument(help="A folder of DOMAIN/SPLIT.jsonl files.")]) -> None:
+    print("| Split | Mean length | Official | Operations apart | Between our seeds | Training steps a second |")
+    for domain in map(get_domain, BUNDLED):
+        for split in SPLITS:
+            entries = read_entries((data / domain.name / f"{split}.jsonl").read_bytes())
+            official = [domain.parse(entry.record["program"])[0] for entry in entries]
+            ours, again = ([domain.sample(rng, split, False).steps for _ in official] for rng in map(Random, (0, 1)))
+            rng, started = Random(0), time.perf_counter()
+            steps = sum(len(domain.sample(rng, split, True).steps) for _ in range(2000))
+            rate = round(steps / (time.perf_counter() - started), -2)
+            lengths = (f"{fmean(map(len, programs)):.2f}" for programs in (ours, official))
+            apart = (f"{operations_apart(ours, other):.1f}%" for other in (official, again))
+            print(f"| {domain.name}-{split}", *lengths, *apart, f"{rate:,.0f} |", sep=" | ", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)
