@@ -1,5 +1,6 @@
 """The paper's encoder-decoder, for both roles. It sees ids and features, never a language."""
 
+from copy import copy
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any, ClassVar
@@ -12,7 +13,7 @@ from transformers.cache_utils import DynamicCache, EncoderDecoderCache
 from transformers.utils import ModelOutput
 
 from tiips_hf.bundled import locate
-from tiips_hf.configuration_tiips import TiipsConfig, TiipsPairConfig
+from tiips_hf.configuration_tiips import ROLES, TiipsConfig, TiipsPairConfig
 from tiips_hf.dsl import BOS, PAD, SEPARATOR
 from tiips_hf.layers import Constant, FeatureEmbedding, Stack, Viewer
 
@@ -231,7 +232,9 @@ class TiipsPair(TiipsPreTrainedModel):
     @classmethod
     def from_models(cls, synthesizer: TiipsModel, subgoal_model: TiipsModel) -> "TiipsPair":
         """A pair with copies of these models' weights."""
-        pair = cls(TiipsPairConfig(synthesizer=synthesizer.config, subgoal_model=subgoal_model.config))
+        pair = cls(TiipsPairConfig(synthesizer=copy(synthesizer.config), subgoal_model=copy(subgoal_model.config)))
+        for role in ROLES:  # transformers would save the folders that the parts came from
+            getattr(pair.config, role).name_or_path = ""
         pair.synthesizer.load_state_dict(synthesizer.state_dict())
         pair.subgoal_model.load_state_dict(subgoal_model.state_dict())
         return pair.to(synthesizer.dtype)  # type: ignore[arg-type]

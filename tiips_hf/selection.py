@@ -20,7 +20,7 @@ NEW_INPUTS = 10  # agreement means giving the same answers on this many new inpu
 PLAUSIBLE = 0.02  # of the best odds; a program below it may support another but is never chosen
 CLOSE_RIVAL = 0.2  # of the best support
 MAX_RIVALS = 4
-MODEL_SHARE = 0.7
+MODEL_SHARE = 0.3  # of the synthesizer against the prior; chosen on validation tasks
 
 Steps = tuple[Step, ...]
 Judge = Callable[[Sequence[Query], Sequence[Sequence[Step]]], list[np.ndarray]]  # log P(step | state, result)

@@ -1,4 +1,4 @@
-# The first stage of tiips-lists: ten minutes of one CPU core per model.
+# The first stage of tiips-lists: twenty minutes of one CPU core per model, at a constant rate.
 domain: lists
 split: in_distribution
 features: true

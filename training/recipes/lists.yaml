@@ -1,4 +1,4 @@
-# The second stage of tiips-lists, for one GPU and 16 cores: tiips train lists --init runs/lists-warmup
+# The second stage of tiips-lists, about as long as the first: tiips train lists --init runs/lists-warmup
 domain: lists
 split: in_distribution
 features: true
@@ -21,18 +21,14 @@ synthesizer:
     example_stride: 1000
     separator_opens_example: true
   training: &training
-    max_steps: 100000
-    per_device_train_batch_size: 1024
-    dataloader_num_workers: 7
-    learning_rate: 3.0e-3
-    lr_scheduler_type: warmup_stable_decay
-    lr_scheduler_kwargs: {num_decay_steps: 60000, decay_type: linear}
-    warmup_steps: 100
-    bf16: true
-    torch_compile: true
-    logging_nan_inf_filter: false  # it would wait for the GPU at every step
+    max_steps: 7000
+    per_device_train_batch_size: 128
+    learning_rate: 4.0e-3
+    lr_scheduler_type: linear
+    warmup_steps: 50
     adam_beta2: 0.98
     weight_decay: 0.03
+    bf16: true  # twice as fast on CPUs that have it
 
 subgoal_model:
   fewer_examples_share: 0.05
@@ -43,7 +39,5 @@ subgoal_model:
     num_hidden_layers: 2
   training:
     <<: *training
-    max_steps: 100000
-    per_device_train_batch_size: 512
-    dataloader_num_workers: 3
-    lr_scheduler_kwargs: {num_decay_steps: 60000, decay_type: linear}
+    max_steps: 4000
+    per_device_train_batch_size: 128

@@ -1,4 +1,4 @@
-# The first stage of tiips-strings: ten minutes of one CPU core per model.
+# The first stage of tiips-strings: twenty minutes of one CPU core per model, at a constant rate.
 domain: strings
 split: in_distribution
 features: true

@@ -4,7 +4,9 @@ The sampler steers arguments by how many pieces of each type it put into the inp
 the odds use its typical distribution.
 """
 
+import re
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +17,18 @@ from tiips_hf.domains.strings.kernels import STEP_WIDTH, WILDCARD
 from tiips_hf.domains.strings.syntax import BOUNDARY, CASE, DELIMITER, INDEX, TYPE
 
 INDEX_ODDS = (0.30, 0.13, 0.05, 0.012, 0.008)  # of 1 to 5, and equally of -1 to -5
-PARTLY_PRESENT = 0.1  # odds of a type that some inputs lack, against one that all have
+BY_CHANCE = 0.08  # odds of a type whose matches are all explained by other types
+# A whole piece that no narrower type would have produced.
+TELLING_PIECES = {
+    t.NUMBER: r"\b\d+\b",
+    t.DIGIT: r"\b\d+\b",
+    t.ALL_CAPS: r"\b[A-Z]+\b",
+    t.LOWER: r"\b[a-z]+\b",
+    t.PROPER_CASE: r"\b[A-Z][a-z]+\b",
+    t.WORD: r"[a-z][A-Z]|[A-Z]{2}[a-z]",
+    t.ALPHANUM: r"[A-Za-z]\d|\d[A-Za-z]",
+}
+PARTLY_PRESENT = 0.3  # odds of a type that some inputs lack, against one that all have
 UNSAMPLED = 0.01  # odds of positions that people use and the sampler does not, such as SubStr(2, -2)
 SPAN_DELIMITERS = 8  # GetSpan pairs grow with the square of this
 
@@ -53,16 +66,22 @@ def as_steps(arguments: dict[int, Choices]) -> Choices:
 class StepOdds:
     """Arguments for each operation. Their odds sum to at most 1 per operation."""
 
-    def __init__(self, memory: np.ndarray) -> None:
+    def __init__(self, memory: np.ndarray, inputs: Sequence[str]) -> None:
         kernels.scan_regexes(memory, t.FIRST_DELIMITER)
         found = memory[: len(memory) // 3, :, 0]
         self.lengths = found[:, kernels.TEXT].tolist()
         self.counts = dict(enumerate(found[:, 1:].T.tolist(), t.FIRST_DELIMITER))
-        presence = {kind: 1 if all(self.counts[kind]) else PARTLY_PRESENT for kind in TYPE if any(self.counts[kind])}
-        presence[t.CHAR] = 2  # always on offer, where any other type may be in the inputs by chance
+        presence = {kind: self._presence(kind, inputs) for kind in TYPE if any(self.counts[kind])} | {t.CHAR: 1.0}
         self.types = {kind: odds / sum(presence.values()) for kind, odds in presence.items()}
         present = [delimiter for delimiter in DELIMITER if any(self.counts[delimiter])]
         self.delimiters = {delimiter: 1 / len(present) for delimiter in present}
+
+    def _presence(self, kind: int, inputs: Sequence[str]) -> float:
+        """The odds that the sampler put this type into the inputs on purpose. CHAR is always on offer."""
+        telling = fmean(bool(re.search(TELLING_PIECES.get(kind, "."), text)) for text in inputs)
+        # A narrow type shows in every input, while a broad one often looks narrow and needs to show only once.
+        evidence = float(telling > 0) if kind in (t.WORD, t.ALPHANUM) else telling**2
+        return max(BY_CHANCE, evidence) * (1 if all(self.counts[kind]) else PARTLY_PRESENT)
 
     def _indexed(self, regexes: dict[int, float]) -> Choices:
         rows, odds = [], []

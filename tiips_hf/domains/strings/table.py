@@ -43,7 +43,7 @@ class StepTable:
     """Call `build` first. Then result `r` is at `places[r]` in the outputs, and has the log odds `log_odds[r]`."""
 
     def __init__(self, inputs: Sequence[str], targets: Sequence[str]) -> None:
-        self.targets = targets
+        self.inputs, self.targets = inputs, targets
         self.memory, self.outputs = load(inputs), pack(targets, max(1, *map(len, targets)))
         self.chains = kernels.index_outputs(self.outputs)
         self.step_cost = len(inputs) * self.memory.shape[2] // 2
@@ -51,7 +51,7 @@ class StepTable:
 
     def build(self) -> Iterator[int]:
         """Fill the table, yielding the work of each slice."""
-        odds = StepOdds(self.memory)
+        odds = StepOdds(self.memory, self.inputs)
         places = yield from self._find_simple_steps(odds)
         self.outers, self.outer_odds = as_steps(odds.modifications())
         self.outer_odds /= len(t.MODIFICATIONS)
