@@ -117,7 +117,7 @@ class Domain(ABC):
     num_examples: int  # in a sampled task, and so in what the models see
     independent_steps = False  # whether no step reads another's result
     extra_steps = 0  # that `rank` and `exhaustive` allow beyond the paper's limit
-    sweep_steps = 0  # for a program this short, a complete search for its rivals is affordable
+    solo_steps = 3  # programs this short are all tried before any model is asked
     benchmark_bound: int | None = None  # on the numbers in sampled tasks
     example: tuple[tuple[Column, ...], Column]  # inputs and targets of an easy task, to compile the kernels with
     rungs: Sequence[Rung] = (Rung(1, 4, 100), Rung(8, 32, 100))

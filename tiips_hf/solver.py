@@ -2,10 +2,11 @@
 
 import time
 from dataclasses import replace
+from itertools import takewhile
 from math import ceil
 
 from tiips_hf.dsl import Column
-from tiips_hf.finisher import CompiledFinisher
+from tiips_hf.finisher import REACH, CompiledFinisher
 from tiips_hf.modeling_tiips import TiipsPair
 from tiips_hf.processing_tiips import TiipsProcessor
 from tiips_hf.program import Program, plain
@@ -16,7 +17,6 @@ from tiips_hf.selection import Steps, choose
 from tiips_hf.settings import Settings
 from tiips_hf.tasks import Task
 
-FINISHER_REACH = 3
 MAX_WORK = 250_000_000  # of `rank` and of `exhaustive` alike; about ten seconds of one core
 
 
@@ -67,21 +67,22 @@ class Solver:
         return [(self.domain.tidy(fit.node.steps, len(self.task.inputs)), fit) for fit in fits]
 
     def _enumerate(self) -> list[tuple[Steps, Fit]]:
-        """`rank`, and `exhaustive`, which is `rank` with a finisher that goes all the way."""
+        """`exhaustive` is the finisher alone, and `rank` has the models open for it."""
         domain, settings, targets = self.domain, self.settings, self.task.targets
         workspace = domain.workspace(self.task.inputs, targets, settings.bound)
-        reach = self.max_steps if settings.mode == "exhaustive" else min(FINISHER_REACH, self.max_steps)
-        finish = CompiledFinisher(domain, workspace, targets, reach, self.budget)
+        finish = CompiledFinisher(domain, workspace, targets, self.budget)
         propose = RankSteps(*self.tools, workspace)
         self.search = Search(domain, targets, propose, finish)
         try:
-            finish([self.root])
-            # Each width runs the whole strategy, so guidance comes before more brute force.
-            for *widening, max_steps in domain.rungs:
-                if not finish.fits:
+            finish.solo(self.root, self.max_steps)
+            if settings.mode == "rank" and self.max_steps > domain.solo_steps:
+                # Each width runs the whole strategy, so guidance comes before more brute force.
+                for *widening, max_steps in takewhile(lambda _: not finish.fits, domain.rungs):
                     widths = (ceil(factor * settings.num_beams) for factor in widening)
-                    self.search.run([self.root], settings.strategy, min(max_steps, self.max_steps) - reach, *widths)
-            finish.sweep(self.root, self.max_steps)
+                    self.search.run([self.root], settings.strategy, min(max_steps, self.max_steps) - REACH, *widths)
+            # Of steps that stand alone, more can be likelier than fewer, so a fit is followed by a search for rivals.
+            if domain.independent_steps if finish.fits else settings.mode == "exhaustive":
+                finish.from_scratch(self.root, self.max_steps)
         except BudgetSpent as stop:
             self.stop = stop
         if not finish.fits:

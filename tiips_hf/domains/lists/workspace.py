@@ -43,6 +43,7 @@ class ListWorkspace(Workspace):
         self.targets, self.bound = targets, bound
         self.width = width_of([*inputs, targets])
         self.usual_size = max(BOUND, _magnitude([*inputs, targets]))
+        self.ruled_out = 0  # no program of up to this many steps fits
         self.cost = 1 + self.width // 6  # of one statement, in units of work
         # The kernels rule out most programs on the first example alone, so the most telling one goes first.
         self.order = sorted(
@@ -70,11 +71,15 @@ class ListWorkspace(Workspace):
     def finish(
         self, state: State, prefix: Sequence[Step], max_steps: int
     ) -> Iterator[tuple[list[tuple[Step, ...]], int]]:
-        count, memory, unused = len(state.variables), self._load(state, self.targets), 0
+        count, unused = len(state.variables), 0
+        depths = range(max(1, self.ruled_out + 1 - len(prefix)), min(max_steps, MAX_VARIABLES - count) + 1)
+        if not depths:
+            return
+        memory = self._load(state, self.targets)
         for slot, (_, a, b) in enumerate(to_statements(prefix, state.arity), state.arity):
             unused = unused & ~(1 << a | 1 << b) | 1 << slot
         budget = 1 + SLICE // self.cost
-        for depth in range(1, min(max_steps, MAX_VARIABLES - count) + 1):
+        for depth in depths:
             pool, stack = kernels.new_search()
             found = np.empty((ENDINGS_PER_SLICE, depth, 3), np.int64)
             solved = over = False
@@ -84,6 +89,8 @@ class ListWorkspace(Workspace):
                 yield [to_steps(ending, count) for ending in found[:size].tolist()], work * self.cost
             if solved:
                 return
+            if not prefix:
+                self.ruled_out = depth
 
     def alternatives(self, state: State, result: Column) -> tuple[list[Step], np.ndarray]:
         count, memory = len(state.variables), self._load(state, result)

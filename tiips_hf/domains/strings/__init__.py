@@ -21,7 +21,6 @@ class StringDomain(Domain):
     num_examples = sampling.NUM_EXAMPLES
     independent_steps = True
     extra_steps = 20  # constant text takes a step per character
-    sweep_steps = 100
     example = ((("a b", "c d"),), ("B.", "D."))
     feature_shapes = features.STATE_FEATURES, features.GOAL_FEATURES
 
