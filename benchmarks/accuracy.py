@@ -32,8 +32,8 @@ def compare(pipe: TiipsPipeline, path: Path, tasks: int, methods: list[dict[str,
     rows = []
     for found, settings in zip(answers, methods, strict=True):
         solvers = Counter(each.result.solved_by for each in found if each.result.solved_by)
-        rows.append({"split": path.stem, "strategy": "-"} | settings | summarize(found) | {"solved_by": dict(solvers)})
-        print(*(rows[-1][column] for column in (*COLUMNS, "solved_by")), sep="\t", flush=True)
+        rows.append({"split": path.stem, "strategy": "-"} | settings | summarize(found))
+        print(*(rows[-1][column] for column in COLUMNS), dict(solvers), sep="\t", flush=True)
     return rows
 
 

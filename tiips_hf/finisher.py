@@ -20,7 +20,7 @@ class CompiledFinisher:
     budget: Budget
     fits: list[Fit] = field(default_factory=list)  # kept here so that a spent budget does not lose them
     tried: set[Hashable] = field(default_factory=set)
-    solo_work: int = 0  # spent on ruling out the short programs, which says nothing of how far apart long ones lie
+    work: int = 0  # spent on long programs, and so a measure of how far apart their fits lie
 
     def __call__(self, beam: Iterable[Node]) -> list[Fit]:
         self._run(filter(self._is_new, beam), REACH)
@@ -29,13 +29,14 @@ class CompiledFinisher:
     def solo(self, root: Node, max_steps: int) -> None:
         """Try all short programs."""
         self._run([root], min(max_steps, self.domain.solo_steps))
-        self.solo_work = self.budget.spent
+        self.work = 0
 
     def from_scratch(self, root: Node, max_steps: int) -> None:
-        """Search for whole programs, and put them ahead of those already found."""
+        """Search for whole programs. They go ahead of all that were found but the first, which solved the task."""
         known = len(self.fits)
         self._run([root], max_steps)
-        self.fits = self.fits[known:] + self.fits[:known]
+        if known:
+            self.fits[1:] = self.fits[known:] + self.fits[1:known]
 
     def _is_new(self, node: Node) -> bool:
         known = len(self.tried)
@@ -50,9 +51,10 @@ class CompiledFinisher:
                 continue
             for endings, work in self.workspace.finish(node.state, node.steps, reach):
                 self.fits += [Fit(node, ending) for ending in endings]
+                self.work += work + CALL_WORK
                 self.budget.spend(work + CALL_WORK)
                 is_long = endings and len(node.steps) + len(endings[0]) > self.domain.solo_steps
                 if is_long or len(self.fits) > ENOUGH_FITS:
-                    give_up_at = min(give_up_at, self.budget.spent + PATIENCE * (self.budget.spent - self.solo_work))
-                if self.budget.spent > give_up_at:
+                    give_up_at = min(give_up_at, self.work * (1 + PATIENCE))
+                if self.work > give_up_at:
                     return

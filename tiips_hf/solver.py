@@ -32,6 +32,7 @@ class Solver:
         self.budget = Budget(float("inf") if settings.mode == "generate" else MAX_WORK, settings.timeout)
         self.tools = (models, processor, self.budget, settings.bound)
         self.search: Search | None = None
+        self.first_fit: Fit | None = None  # a likelier rival may be returned in its place
         self.stop: BudgetSpent | None = None
 
     def solve(self) -> Result:
@@ -87,6 +88,7 @@ class Solver:
             self.stop = stop
         if not finish.fits:
             return []
+        self.first_fit = finish.fits[0]
         self.budget.lift()
         judge = propose.judge if settings.mode == "rank" else None
         return choose(domain, workspace, finish.fits, judge)
@@ -107,5 +109,6 @@ class Solver:
             subgoal = subgoals.get(state.output)
             reports.append(StepReport(text, list(map(plain, values)), list(map(plain, subgoal)) if subgoal else None))
         program, *rivals = dict.fromkeys(Program(domain.name, steps, arity) for steps, _ in programs)
-        solved_by = "guided" if subgoals else "unguided" if fit.node.steps else "finisher"
+        solver = (self.first_fit or fit).node
+        solved_by = "guided" if any(solver.subgoals) else "unguided" if solver.steps else "finisher"
         return Result(program, steps=tuple(reports), rivals=tuple(rivals), solved_by=solved_by)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tiips_hf.domains.lists.kernels import NUM_SLOTS, SCALAR
-from tiips_hf.dsl import Column
+from tiips_hf.dsl import Column, Value
 
 
 def width_of(columns: Sequence[Column]) -> int:
@@ -13,7 +13,7 @@ def width_of(columns: Sequence[Column]) -> int:
     return max([1, *(len(value) for column in columns for value in column if type(value) is tuple)])
 
 
-def pack(column: Column, width: int) -> list[int]:
+def pack(column: Sequence[Value], width: int) -> list[int]:
     """Each value's length and its first `width` numbers, padded, laid end to end."""
     padding = (0,) * width
     flat: list[int] = []
@@ -22,9 +22,9 @@ def pack(column: Column, width: int) -> list[int]:
     return flat
 
 
-def load(variables: Sequence[Column], width: int = 1) -> np.ndarray:
-    """A kernel memory that holds `variables`, with room for lists of at least `width` numbers."""
-    width = max(width, width_of(variables))
+def load(variables: Sequence[Column]) -> np.ndarray:
+    """A kernel memory that holds `variables`."""
+    width = width_of(variables)
     memory = np.zeros((NUM_SLOTS, len(variables[0]), width + 1), np.int64)
     flat = [number for column in variables for number in pack(column, width)]
     memory.reshape(-1)[: len(flat)] = flat

@@ -1,14 +1,14 @@
 """The compiled search for one list task."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache, partial
 from random import Random
 
 import numpy as np
 
 from tiips_hf.domains.lists import kernels
 from tiips_hf.domains.lists.inputs import BOUND, sample_columns
-from tiips_hf.domains.lists.kernels import FIRST_READER, GOAL, LIMIT, MAX_VARIABLES, STATEMENTS
+from tiips_hf.domains.lists.kernels import FIRST_READER, GOAL, LIMIT, MAX_VARIABLES, NUM_SLOTS, STATEMENTS
 from tiips_hf.domains.lists.memory import load, pack, width_of
 from tiips_hf.domains.lists.syntax import to_statements, to_step, to_steps
 from tiips_hf.dsl import Candidates, Column, State, Step, Workspace, pad
@@ -37,6 +37,10 @@ def _all_steps(count: int) -> np.ndarray:
     return pad([to_step(code, a, b, count) for code, a, b in STATEMENTS[: FIRST_READER[count]].tolist()])
 
 
+def _pack(order: list[int], width: int, column: Column) -> np.ndarray:
+    return np.array(pack([column[e] for e in order], width), np.int64).reshape(len(order), -1)
+
+
 class ListWorkspace(Workspace):
     def __init__(self, inputs: tuple[Column, ...], targets: Column, bound: int) -> None:
         self.types: tuple[type, ...] = tuple(type(column[0]) for column in inputs)
@@ -49,6 +53,7 @@ class ListWorkspace(Workspace):
         self.order = sorted(
             range(len(targets)), key=lambda e: self._vagueness(targets[e], [column[e] for column in inputs])
         )
+        self._rows = lru_cache(maxsize=32)(partial(_pack, self.order, self.width))  # states share most variables
 
     @staticmethod
     def _vagueness(target: int | tuple[int, ...], arguments: list[int | tuple[int, ...]]) -> tuple[int, int]:
@@ -56,9 +61,10 @@ class ListWorkspace(Workspace):
         return -variety, -sum(len(value) for value in arguments if isinstance(value, tuple))
 
     def _load(self, state: State, goal: Column) -> np.ndarray:
-        memory = load(state.variables, self.width)
-        memory[GOAL].flat = pack(goal, self.width)
-        return memory.take(self.order, axis=1)
+        memory = np.zeros((NUM_SLOTS, len(goal), self.width + 1), np.int64)
+        memory[: len(state.variables)] = list(map(self._rows, state.variables))
+        memory[GOAL] = self._rows(goal)
+        return memory
 
     def candidates(self, state: State) -> Candidates:
         count, memory = len(state.variables), self._load(state, self.targets)
