@@ -10,7 +10,6 @@ from huggingface_hub import EvalResult, ModelCardData
 from tiips_hf.bundled import BUNDLED
 from tiips_hf.configuration_tiips import ROLES
 from tiips_hf.domains import get_domain
-from tiips_hf.program import plain
 from tiips_hf.training.recipe import load_recipe
 from tiips_hf.training.train import build_model
 
@@ -71,7 +70,9 @@ def render(domain: str) -> str:
         name=name,
         domain=domain,
         split=load_recipe(domain).split,
-        example=[(plain(given), plain(target)) for given, target in zip(inputs, targets, strict=True)],
+        example=", ".join(
+            f"({json.dumps(given)}, {json.dumps(target)})" for given, target in zip(inputs, targets, strict=True)
+        ),
         training=_training(domain),
         results=_table([column.title() for column in columns], ([row[key] for key in columns] for row in scores)),
         limits=LIMITS[domain],
