@@ -39,9 +39,10 @@ class CompiledFinisher:
             self.fits[1:] = self.fits[known:] + self.fits[1:known]
 
     def _is_new(self, node: Node) -> bool:
-        known = len(self.tried)
-        self.tried.add(self.domain.key(node.state))
-        return len(self.tried) > known
+        if (key := self.domain.key(node.state)) in self.tried:
+            return False
+        self.tried.add(key)
+        return True
 
     def _run(self, nodes: Iterable[Node], reach: int) -> None:
         give_up_at = float("inf")

@@ -74,14 +74,14 @@ def _paths(domain: Domain, fits: Sequence[Fit]) -> dict[tuple[Query, ...], Fit]:
             state = state if domain.independent_steps else domain.advance(state, result)
         known = paths.get(key := tuple(path))
         if (known is None and len(paths) < MAX_FITS) or (known is not None and not known.node.steps):
-            paths[key] = fit  # a program that the models found is theirs, even if a sweep finds it again
+            paths[key] = fit  # a program that the models found is theirs, even if the finisher finds it again
     return paths
 
 
 def _slots(domain: Domain, workspace: Workspace, queries: list[Query], judge: Judge | None) -> list[list[Scored]]:
     """The steps that can answer each query."""
     found = [workspace.alternatives(query.state, query.goal) for query in queries]
-    if judge is not None and domain.independent_steps:
+    if judge is not None:
         # The synthesizer has a say in how a result's odds are shared among its steps.
         for k, opinion in enumerate(judge(queries, [steps for steps, _ in found])):
             steps, log_odds = found[k]
@@ -96,8 +96,8 @@ def _slots(domain: Domain, workspace: Workspace, queries: list[Query], judge: Ju
 def choose(domain: Domain, workspace: Workspace, fits: Sequence[Fit], judge: Judge | None) -> list[tuple[Steps, Fit]]:
     """The best program and then its close rivals, each with the fit that it came from."""
     paths = _paths(domain, fits)
-    odds = cache(lambda query: np.logaddexp.reduce(workspace.alternatives(query.state, query.goal)[1]))
-    if judge is not None and domain.independent_steps:  # spare the synthesizer the hopeless ones
+    if judge is not None:  # spare the synthesizer the hopeless ones
+        odds = cache(lambda query: np.logaddexp.reduce(workspace.alternatives(query.state, query.goal)[1]))
         best = max(sum(map(odds, path)) for path in paths)
         paths = {path: fit for path, fit in paths.items() if sum(map(odds, path)) >= best + np.log(PLAUSIBLE)}
     queries = list(dict.fromkeys(query for path in paths for query in path))

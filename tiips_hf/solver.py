@@ -82,7 +82,7 @@ class Solver:
                     widths = (ceil(factor * settings.num_beams) for factor in widening)
                     self.search.run([self.root], settings.strategy, min(max_steps, self.max_steps) - REACH, *widths)
             # Of steps that stand alone, more can be likelier than fewer, so a fit is followed by a search for rivals.
-            if domain.independent_steps if finish.fits else settings.mode == "exhaustive":
+            if (finish.fits and domain.independent_steps) or (not finish.fits and settings.mode == "exhaustive"):
                 finish.from_scratch(self.root, self.max_steps)
         except BudgetSpent as stop:
             self.stop = stop
@@ -90,7 +90,7 @@ class Solver:
             return []
         self.first_fit = finish.fits[0]
         self.budget.lift()
-        judge = propose.judge if settings.mode == "rank" else None
+        judge = propose.judge if settings.mode == "rank" and domain.independent_steps else None
         return choose(domain, workspace, finish.fits, judge)
 
     def _report(self, programs: list[tuple[Steps, Fit]]) -> Result:
