@@ -10,8 +10,7 @@ from typing import Annotated
 import typer
 
 from tiips_hf import get_domain
-from tiips_hf.bundled import BUNDLED
-from tiips_hf.domains.splits import SPLITS
+from tiips_hf.domains.splits import PAPER_DOMAINS, SPLITS
 from tiips_hf.dsl import Step
 from tiips_hf.task_files import read_entries
 
@@ -24,7 +23,7 @@ def operations_apart(first: list[tuple[Step, ...]], second: list[tuple[Step, ...
 
 def main(data: Annotated[Path, typer.Argument(help="A folder of DOMAIN/SPLIT.jsonl files.")]) -> None:
     print("| Split | Mean length | Official | Operations apart | Between our seeds | Training steps a second |")
-    for domain in map(get_domain, BUNDLED):
+    for domain in map(get_domain, PAPER_DOMAINS):
         for split in SPLITS:
             entries = read_entries((data / domain.name / f"{split}.jsonl").read_bytes())
             official = [domain.parse(entry.record["program"])[0] for entry in entries]

@@ -10,16 +10,15 @@ import datasets
 from datasets import Dataset, Features, Json, List, Value
 from datasets.builder import Key
 
-from tiips_hf.bundled import BUNDLED
 from tiips_hf.dataset_builders.steps import DEFAULT_FINAL_TARGET_SHARE, step_records
 from tiips_hf.dataset_builders.tasks import PARTS, sample_record
 from tiips_hf.domains import get_domain
-from tiips_hf.domains.splits import SPLITS
+from tiips_hf.domains.splits import PAPER_DOMAINS, SPLITS
 
 # The builder cache does not notice changed code, so this must rise whenever the samplers' output changes.
-VERSION = "1.0.0"
+VERSION = "1.1.0"
 SHARDS = 16
-NAMES = [f"{domain}-{split}" for domain in BUNDLED for split in SPLITS]
+NAMES = [f"{domain}-{split}" for domain in PAPER_DOMAINS for split in SPLITS]
 
 # A value may be a number or a list. Json() holds both, but only leaves text such as "007" alone inside a record.
 TASK_FEATURES = Features({"examples": List(Json()), "held_out": List(Json()), "program": Value("string")})

@@ -1,7 +1,6 @@
 """Writes each bundled model's card from its recipes and measured results: `python -m tiips_hf.model_cards.generate`."""
 
 import json
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from string import Template
 
@@ -10,6 +9,7 @@ from huggingface_hub import EvalResult, ModelCardData
 from tiips_hf.bundled import BUNDLED
 from tiips_hf.configuration_tiips import ROLES
 from tiips_hf.domains import get_domain
+from tiips_hf.markdown import table
 from tiips_hf.training.recipe import load_recipe
 from tiips_hf.training.train import build_model
 
@@ -25,10 +25,6 @@ LIMITS = {
 }
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows))
-
-
 def _training(domain: str) -> str:
     rows = []
     for role in ROLES:
@@ -38,7 +34,7 @@ def _training(domain: str) -> str:
             seen = settings["max_steps"] * settings["per_device_train_batch_size"]
             cost = f"{stage['minutes'][role]} minutes, {stage['hardware']}"
             rows.append((role, f"{size:,}", f"`{stage['recipe']}`", recipe.seed, f"{seen:,}", cost))
-    return _table(("Model", "Parameters", "Recipe", "Seed", "Rows", "Compute"), rows)
+    return table(("Model", "Parameters", "Recipe", "Seed", "Rows", "Compute"), rows)
 
 
 def render(domain: str) -> str:
@@ -74,7 +70,7 @@ def render(domain: str) -> str:
             f"({json.dumps(given)}, {json.dumps(target)})" for given, target in zip(inputs, targets, strict=True)
         ),
         training=_training(domain),
-        results=_table([column.title() for column in columns], ([row[key] for key in columns] for row in scores)),
+        results=table([column.title() for column in columns], ([row[key] for key in columns] for row in scores)),
         limits=LIMITS[domain],
     )
     return f"---\n{data.to_yaml()}\n---\n{text}"

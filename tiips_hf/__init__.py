@@ -6,6 +6,7 @@ from typing import Any
 
 # Imported on first use, so that the languages and `tiips --help` do not wait for torch.
 _MODULES = {
+    "ColumnProgram": "tables.column_program",
     "PlainDomain": "domains.plain",
     "Program": "program",
     "ProgramError": "program",
@@ -22,6 +23,7 @@ _MODULES = {
     "TiipsProcessor": "processing_tiips",
     "TiipsSubgoalModel": "modeling_tiips",
     "TiipsSynthesizer": "modeling_tiips",
+    "fill": "tables.frames",
     "get_domain": "domains",
     "locate": "bundled",
     "register_domain": "domains",

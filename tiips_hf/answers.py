@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from tiips_hf.program import Program, ProgramError
 from tiips_hf.result import Result
 from tiips_hf.task_files import Entry
-from tiips_hf.tasks import Row, Task, TaskError
+from tiips_hf.tasks import Row, Task, TaskError, domain_of_program
 
 if TYPE_CHECKING:
     from tiips_hf.pipeline import TiipsPipeline
@@ -17,6 +17,14 @@ class Answer(NamedTuple):
     result: Result
     predictions: list[Any]  # per held-out row; None where there is no program or it fails
     malformed: bool = False
+
+    def other_answers(self) -> list[Any]:
+        """Per held-out row, what a close rival gives instead of the prediction; None if they all agree."""
+        answers = ([predict(rival, row) for rival in self.result.rivals] for row in self.entry.held_out)
+        return [
+            next((other for other in others if other not in (None, prediction)), None)
+            for others, prediction in zip(answers, self.predictions, strict=True)
+        ]
 
 
 def predict(program: Program | None, row: Row) -> Any:
@@ -37,7 +45,7 @@ def answer(
     try:
         if entry.error is not None:
             raise TaskError(entry.error)
-        task = Task.read(entry.record, domain)
+        task = Task.read(entry.record, domain or (domain_of_program(entry.record.get("program")) if scored else None))
         task.check_held_out(entry.held_out)
         if scored and entry.record.get("program"):  # only scores read it
             task.true_program(entry.record["program"])

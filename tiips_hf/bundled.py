@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 
 WEIGHTS = Path(__file__).parent / "weights"
-BUNDLED = {"lists": "tiips-lists", "strings": "tiips-strings"}
+BUNDLED = {"lists": "tiips-lists", "strings": "tiips-strings", "text": "tiips-text"}
 
 
 def locate(name: str | PathLike) -> str:

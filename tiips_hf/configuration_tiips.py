@@ -96,6 +96,10 @@ class TiipsPairConfig(CheckedConfig):
     synthesizer: Any = None
     subgoal_model: Any = None
 
+    @property
+    def training_splits(self) -> set[str | None]:
+        return {self.synthesizer.training_split, self.subgoal_model.training_split}
+
 
 for config_class in (TiipsConfig, TiipsPairConfig):
     AutoConfig.register(config_class.model_type, config_class)

@@ -1,6 +1,6 @@
 """Two ways to read a decoder: score given sequences, or search for the best ones. Neither knows a language."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,10 @@ from tiips_hf.dsl import BOS, EOS, PAD
 from tiips_hf.modeling_tiips import TiipsEncoding, TiipsModel
 
 Mask = Callable[[int, tuple[int, ...]], Sequence[int]]  # (query, prefix) to the tokens that may come next
+Outcome = Callable[[int, tuple[int, ...]], Hashable | None]  # (query, sequence) to what it achieves, if anything
 
+# A model gives next to nothing to a token that its training never showed in that place, such as a held-out lambda.
+EVEN_SHARE = 0.2  # of the probability, spread evenly over the tokens that are allowed
 TOKENS_PER_TREE = 512  # before prefixes are shared; attention grows with the square of what remains
 
 
@@ -76,40 +79,47 @@ def beam_search(
     encoding: TiipsEncoding,
     scores: Sequence[float],
     allowed: Mask,
+    outcome: Outcome,
     num_beams: int,
     spend: Callable[[int], None],
 ) -> list[Decoded]:
     """ExeDec's decode: one beam across all queries, which start from their `scores`. Best first, without EOS.
 
-    `allowed` must end every sequence in time.
+    Each token looks at the best 2 * `num_beams` extensions. A complete sequence takes a place only if it has an
+    `outcome`, and no better one has the same. `allowed` must end every sequence in time.
     """
     live = [Decoded(source, (), score) for source, score in enumerate(scores)]
-    complete: list[Decoded] = []
+    options = [allowed(source, ()) for source in range(len(live))]
+    complete: dict[Hashable, Decoded] = {}
     cache = None
     while True:
         spend(len(live))
         prefixes = torch.tensor([(BOS, *tokens) for _, tokens, _ in live], device=model.device)
         output = model(**model.prepare_inputs_for_generation(prefixes, encoding, cache, use_cache=True))
-        log_probs = output.logits[:, -1].float().log_softmax(-1).cpu().numpy()
-        totals = np.full(log_probs.shape, -np.inf)
-        for row, (source, tokens, score) in enumerate(live):
-            options = list(allowed(source, tokens))
-            totals[row, options] = score + log_probs[row, options]
+        odds = (1 - EVEN_SHARE) * output.logits[:, -1].float().softmax(-1).cpu().numpy()
+        totals = np.full(odds.shape, -np.inf)
+        for row, tokens in enumerate(map(list, options)):
+            totals[row, tokens] = live[row].score + np.log(odds[row, tokens] + EVEN_SHARE / len(tokens), dtype=float)
 
         extensions = np.flatnonzero(totals > -np.inf)
         rows: list[int] = []
         grown: list[Decoded] = []
+        options = []
         for index in extensions[np.argsort(-totals.flat[extensions], kind="stable")[: 2 * num_beams]].tolist():
             row, token = divmod(index, totals.shape[1])
-            source, tokens, _ = live[row]
-            if token == EOS:
-                complete.append(Decoded(source, tokens, totals[row, token]))
+            source, prefix, _ = live[row]
+            decoded = Decoded(source, prefix if token == EOS else (*prefix, token), totals[row, token])
+            following = (EOS,) if token == EOS else allowed(source, decoded.tokens)
+            if len(following) == 1 and following[0] == EOS:  # a forced end needs no place in the beam
+                key = outcome(source, decoded.tokens)
+                if key is not None and (key not in complete or complete[key].score < decoded.score):
+                    complete[key] = decoded
             elif len(grown) < num_beams:
                 rows.append(row)
-                grown.append(Decoded(source, (*tokens, token), totals[row, token]))
-        complete = sorted(complete, key=lambda decoded: -decoded.score)[:num_beams]
-        if not grown or (len(complete) == num_beams and grown[0].score <= complete[-1].score):
-            break
+                grown.append(decoded)
+                options.append(following)
+        best = sorted(complete.values(), key=lambda decoded: -decoded.score)[:num_beams]
+        if not grown or (len(best) == num_beams and grown[0].score <= best[-1].score):
+            return best
         live, encoding, cache = grown, _select(encoding, np.array(rows)), output.cache
         cache.reorder_cache(torch.tensor(rows, device=model.device))
-    return complete

@@ -71,6 +71,16 @@ class Rung(NamedTuple):
     max_steps: int
 
 
+class Choice(NamedTuple):
+    """How the best program and its rivals are chosen among those that fit."""
+
+    model_share: float = 0.3  # of the synthesizer against the prior, where steps are independent
+    model_doubt: float = 0.0  # the chance that the synthesizer knows nothing of such a task, which bounds its say
+    consensus: float = 1.0  # the weight of other programs' support, against a program's own odds
+    close_rival: float = 0.2  # of the best support
+    max_rivals: int = 4
+
+
 class FeatureShape(NamedTuple):
     """Categorical features of an encoder token: `groups` rows, each with one slot per entry of `sizes`."""
 
@@ -84,6 +94,15 @@ class FeatureShape(NamedTuple):
 
 class Workspace(ABC):
     """The compiled search for one task."""
+
+    new_inputs = 10  # two programs agree if they give the same answers on this many probes
+
+    def observe(self, rows: Sequence[tuple[Value, ...]]) -> None:  # noqa: B027
+        """Take note of inputs whose outputs are unknown, before the search. They may stand in for made-up ones."""
+
+    def cohesion(self, steps: tuple[Step, ...]) -> float:
+        """The log odds that the first steps of a program have together, beyond those of each alone."""
+        return 0.0
 
     @abstractmethod
     def candidates(self, state: State) -> Candidates:
@@ -121,6 +140,7 @@ class Domain(ABC):
     benchmark_bound: int | None = None  # on the numbers in sampled tasks
     example: tuple[tuple[Column, ...], Column]  # inputs and targets of an easy task, to compile the kernels with
     rungs: Sequence[Rung] = (Rung(1, 4, 100), Rung(8, 32, 100))
+    choice = Choice()
     feature_shapes: tuple[FeatureShape, FeatureShape] | None = None  # of state and goal tokens, if it can `featurize`
 
     # Meaning
@@ -201,6 +221,18 @@ class Domain(ABC):
     @abstractmethod
     def sample(self, rng: Random, split: str, train: bool) -> Trace:
         """Draw a task from one side of a split."""
+
+    def excerpt(self, trace: Trace, start: int, end: int) -> Trace:
+        """Steps `start` to `end` of a program, as a task of their own."""
+        raise ValueError(f"the {self.name} domain has no excerpts")
+
+    def pull_forward(self, trace: Trace, later: int, now: int, rng: Random) -> Step:
+        """The operation of step `later`, on what its arguments stem from before step `now`. It may well fail."""
+        raise ValueError(f"the {self.name} domain cannot move steps")
+
+    def for_split(self, split: str | None) -> "Domain":
+        """This language with the prior odds of a split's training side, if its odds depend on the split."""
+        return self
 
     @abstractmethod
     def sample_inputs(self, rng: Random, like: Sequence[Value]) -> tuple[Value, ...]:

@@ -7,7 +7,7 @@ import evaluate
 
 from tiips_hf.metrics import percentages, score
 from tiips_hf.program import Program
-from tiips_hf.tasks import Task
+from tiips_hf.tasks import Task, domain_of_program
 
 USAGE = """
 Args:
@@ -31,5 +31,6 @@ class ProgramSynthesisMetric(evaluate.Metric):
     def _compute(self, predictions: list[str], references: list[Any], domain: str | None = None) -> dict[str, Any]:
         scores = []
         for text, record in zip(predictions, references, strict=True):
-            scores.append(score(Program.parse(text, Task.read(record, domain).domain) if text else None, record))
+            program = Program.parse(text, Task.read(record, domain or domain_of_program(text)).domain) if text else None
+            scores.append(score(program, record))
         return percentages(scores)

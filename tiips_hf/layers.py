@@ -84,7 +84,7 @@ class RelativeAttention(nn.Module):
                 cache.is_updated[layer] = True
         queries = self.query(normed).unflatten(-1, (self.heads, -1)).transpose(1, 2)
         table = self.position_bias.weight
-        if self.training:  # a lookup's gradient is slow when millions of pairs share 32 rows; a product's is not
+        if self.training and table.is_cuda:  # a lookup's gradient is slow there when millions of pairs share 32 rows
             bias = (F.one_hot(view.buckets, len(table)).to(queries.dtype) @ table).permute(0, 3, 1, 2).contiguous()
         else:
             bias = table.T.index_select(1, view.buckets.flatten()).unflatten(1, view.buckets.shape).transpose(0, 1)
@@ -149,8 +149,13 @@ class FeatureEmbedding(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         rows = features + self.offsets.values
         table = self.table.weight
-        if self.training:  # as for the position bias
-            summed = table.new_zeros((*rows.shape[:-1], len(table))).scatter_(-1, rows, 1.0) @ table
+        if self.training:  # a product's gradient is faster than a lookup's
+            device = table.device.type
+            dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else table.dtype
+            bags = rows.flatten(0, -2)
+            ones = bags + len(table) * torch.arange(len(bags), device=table.device)[:, None]
+            hot = table.new_zeros(len(bags) * len(table), dtype=dtype).index_fill_(0, ones.flatten(), 1.0)
+            summed = hot.view(len(bags), -1) @ table
         else:
             summed = F.embedding_bag(rows.flatten(0, -2), table, mode="sum")
         return self.join(summed.reshape(*rows.shape[:-2], -1) / math.sqrt(rows.shape[-1]))

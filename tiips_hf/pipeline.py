@@ -79,7 +79,7 @@ class TiipsPipeline(Pipeline):
         token: str | bool | None = None,
         **kwargs: Any,
     ) -> "TiipsPipeline":
-        """Load a bundled pair (`tiips-lists` or `tiips-strings`), a folder or a Hub id.
+        """Load a bundled pair (`tiips-lists`, `tiips-strings` or `tiips-text`), a folder or a Hub id.
 
         With `subgoal_model`, `name` may hold the synthesizer alone. `revision` and `token` apply to both.
         """

@@ -21,13 +21,19 @@ LABEL_MULTIPLE = 8  # few distinct batch shapes spare `torch.compile` from recom
 class TiipsProcessor(ProcessorMixin):
     """Turns queries into model inputs: the domain's features, or with `features=False` the paper's plain tokens.
 
+    With `history=False`, a model cannot tell inputs from the results of steps, nor a subgoal from a final target.
     The vocabularies are saved with a checkpoint, so that it is refused rather than misread if they ever differ.
     """
 
     def __init__(
-        self, domain: str, features: bool = True, vocabularies: list[list[str]] | None = None, **kwargs: Any
+        self,
+        domain: str,
+        features: bool = True,
+        vocabularies: list[list[str]] | None = None,
+        history: bool = True,
+        **kwargs: Any,
     ) -> None:
-        self.domain, self.features = domain, features
+        self.domain, self.features, self.history = domain, features, history
         self.vocabularies = [list(self.language.value_vocabulary), list(self.language.step_vocabulary)]
         if vocabularies not in (None, self.vocabularies):
             raise ValueError(f"this checkpoint's tokens are not those of the {domain} domain")
@@ -102,6 +108,8 @@ class TiipsProcessor(ProcessorMixin):
         self, queries: Sequence[Query], labels: Sequence[Sequence[int]] | None = None
     ) -> dict[str, torch.Tensor]:  # type: ignore[override]
         language, queries = self.language, list(map(self.show, queries))
+        if not self.history:
+            queries = [Query(state._replace(arity=len(state.variables)), goal) for state, goal, _ in queries]
         if self.features:
             names = ("input_ids", "state_features", "goal_ids", "goal_features")
             arrays = dict(zip(names, language.featurize(queries), strict=True))

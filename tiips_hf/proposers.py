@@ -1,14 +1,15 @@
 """Where candidate steps come from. These are the only model calls during a search."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from tiips_hf.decoding import Decoded, Mask, beam_search, score_sequences
+from tiips_hf.decoding import Decoded, Mask, Outcome, beam_search, score_sequences
 from tiips_hf.dsl import EOS, SEPARATOR, Candidates, Column, Query, State, Step, Workspace, pad
 from tiips_hf.modeling_tiips import TiipsEncoding, TiipsModel, TiipsPair
 from tiips_hf.processing_tiips import TiipsProcessor
@@ -16,6 +17,7 @@ from tiips_hf.search import Budget, Node, Proposal
 
 QUERY_WORK, TOKEN_WORK = 30_000, 500
 QUERIES_PER_CALL = 32
+LONGEST_UNMASKED = 85  # tokens, as in the longest of the paper's subgoals
 # A guided step asks the subgoal model about this many results, and the synthesizer about the best of those.
 GUIDED_SHORTLIST, GUIDED_FINALISTS = 48, 16
 
@@ -40,6 +42,8 @@ class GenerateSteps(ModelProposer):
     """The paper's proposer: decodes subgoals (if guided) and then steps, and runs only what was decoded."""
 
     num_beams: int
+    targets: Column
+    masks: bool
 
     def __call__(self, beam: Sequence[Node], guided: bool) -> Iterator[Proposal]:
         queries = [self.processor.show(Query(node.state, node.goal)) for node in beam]
@@ -52,24 +56,45 @@ class GenerateSteps(ModelProposer):
         if not queries:
             return
 
-        def allowed(source: int, prefix: Step) -> Sequence[int]:
-            return self.processor.language.next_step_tokens(prefix, queries[source].state)
+        language, execute = self.processor.language, cache(self.execute)
+        known = {language.key(node.state) for node in beam}
 
-        for source, step, score in self._decode(self.models.synthesizer, queries, scores, allowed):
+        def allowed(source: int, prefix: Step) -> Sequence[int]:
+            return language.next_step_tokens(prefix, queries[source].state)
+
+        def outcome(source: int, step: Step) -> Hashable | None:
+            if (result := execute(step, parents[source].state)) is None:
+                return None
+            state = language.advance(parents[source].state, result)
+            is_new = language.key(state) not in known or state.output == self.targets
+            return language.key(state) if is_new and language.remaining(state, self.targets) is not None else None
+
+        for source, step, score in self._decode(self.models.synthesizer, queries, scores, allowed, outcome):
             parent = parents[source]
             # The step need not meet its subgoal: the search goes on from what really ran.
-            if (result := self.execute(step, parent.state)) is not None:
+            if (result := execute(step, parent.state)) is not None:
                 yield Proposal(
                     parent, step, result, score, self._spread(queries[source].goal, parent.state) if guided else None
                 )
 
     def _decode(
-        self, model: TiipsModel, queries: Sequence[Query], scores: Sequence[float], allowed: Mask
+        self, model: TiipsModel, queries: Sequence[Query], scores: Sequence[float], allowed: Mask, outcome: Outcome
     ) -> list[Decoded]:
+        def spend(tokens: int) -> None:
+            self.budget.spend(TOKEN_WORK * tokens)
+
+        def anything(source: int, prefix: Step) -> Sequence[int]:
+            return range(EOS, model.config.vocab_size) if len(prefix) < LONGEST_UNMASKED else (EOS,)
+
+        def is_well_formed(source: int, tokens: Step) -> bool:
+            return all(token in allowed(source, tokens[:at]) for at, token in enumerate((*tokens, EOS)))
+
         encoding = self.encode(model, queries)
-        return beam_search(
-            model, encoding, scores, allowed, self.num_beams, lambda tokens: self.budget.spend(TOKEN_WORK * tokens)
-        )
+        if self.masks:
+            return beam_search(model, encoding, scores, allowed, outcome, self.num_beams, spend)
+        # As in the paper, whatever is decoded takes a place in the beam, and is thrown out only afterwards.
+        found = beam_search(model, encoding, scores, anything, _itself, self.num_beams, spend)
+        return [decoded for decoded in found if is_well_formed(decoded.source, decoded.tokens)]
 
     def _decode_subgoals(self, queries: Sequence[Query], scores: Sequence[float]) -> list[tuple[Decoded, Column]]:
         language = self.processor.language
@@ -80,7 +105,7 @@ class GenerateSteps(ModelProposer):
             return tokens if len(parts) < len(goal) else [EOS if token == SEPARATOR else token for token in tokens]
 
         subgoals = []
-        for decoded in self._decode(self.models.subgoal_model, queries, scores, allowed):
+        for decoded in self._decode(self.models.subgoal_model, queries, scores, allowed, _itself):
             parts = _split(decoded.tokens)
             subgoal = tuple(map(language.decode_value, parts, queries[decoded.source].goal))
             if any(parts) and len(set(map(type, subgoal))) == 1:
@@ -91,6 +116,10 @@ class GenerateSteps(ModelProposer):
         """A subgoal for the shown examples as one for all, with None for the others."""
         shown = dict(zip(self.processor.shown_examples(state), subgoal, strict=True))
         return tuple(map(shown.get, range(len(state.output))))
+
+
+def _itself(source: int, tokens: Step) -> Hashable:
+    return source, tokens
 
 
 def _split(tokens: Step) -> list[Step]:

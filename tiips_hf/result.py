@@ -22,3 +22,4 @@ class Result:
     guidance_calls: int = 0
     seconds: float = 0.0
     timed_out: bool = False
+    work: int = 0  # what the budget counted, in units of roughly 100 nanoseconds

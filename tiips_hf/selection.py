@@ -16,11 +16,7 @@ from tiips_hf.dsl import Domain, Query, Step, Workspace
 from tiips_hf.search import Fit
 
 MAX_FITS, MAX_PROGRAMS = 32, 192
-NEW_INPUTS = 10  # agreement means giving the same answers on this many new inputs
 PLAUSIBLE = 0.02  # of the best odds; a program below it may support another but is never chosen
-CLOSE_RIVAL = 0.2  # of the best support
-MAX_RIVALS = 4
-MODEL_SHARE = 0.3  # of the synthesizer against the prior; chosen on validation tasks
 
 Steps = tuple[Step, ...]
 Judge = Callable[[Sequence[Query], Sequence[Sequence[Step]]], list[np.ndarray]]  # log P(step | state, result)
@@ -31,7 +27,7 @@ class Scored(NamedTuple):
     steps: Steps
 
 
-def by_support(workspace: Workspace, programs: Sequence[Scored]) -> list[Scored]:
+def by_support(workspace: Workspace, programs: Sequence[Scored], consensus: float) -> list[Scored]:
     """The best program of each behaviour, scored by its support, best first."""
     if len(programs) == 1:
         return list(programs)
@@ -45,20 +41,23 @@ def by_support(workspace: Workspace, programs: Sequence[Scored]) -> list[Scored]
     # People only ask about inputs on which the program that they mean has an answer.
     answered = prints != 0
     disagreement = ((prints[plausible, None] != prints) & answered).sum(2) / np.maximum(answered.sum(1), 1)
-    support = programs[0].log_odds + np.log((1 - disagreement) ** NEW_INPUTS @ odds)
+    backing = (1 - disagreement) ** workspace.new_inputs @ odds
+    support = programs[0].log_odds + np.log(backing**consensus * odds[plausible] ** (1 - consensus))
     return [
         Scored(support[k], programs[first[plausible[k]]].steps) for k in np.argsort(-support.round(9), kind="stable")
     ]
 
 
-def _likeliest_combinations(slots: Sequence[Sequence[Scored]], limit: int) -> list[Scored]:
+def _likeliest_combinations(workspace: Workspace, slots: Sequence[Sequence[Scored]], limit: int) -> list[Scored]:
     programs = [Scored(0.0, ())]
     for slot in slots:
         grown = (
             Scored(start.log_odds + step.log_odds, start.steps + step.steps) for start in programs for step in slot
         )
-        programs = heapq.nlargest(limit, grown, key=lambda program: program.log_odds)
-    return programs
+        programs = heapq.nlargest(
+            limit, grown, key=lambda program: program.log_odds + workspace.cohesion(program.steps)
+        )
+    return [Scored(log_odds + workspace.cohesion(steps), steps) for log_odds, steps in programs]
 
 
 def _paths(domain: Domain, fits: Sequence[Fit]) -> dict[tuple[Query, ...], Fit]:
@@ -78,18 +77,25 @@ def _paths(domain: Domain, fits: Sequence[Fit]) -> dict[tuple[Query, ...], Fit]:
     return paths
 
 
+def _shares(log_odds: np.ndarray) -> np.ndarray:
+    return log_odds - np.logaddexp.reduce(log_odds)
+
+
 def _slots(domain: Domain, workspace: Workspace, queries: list[Query], judge: Judge | None) -> list[list[Scored]]:
     """The steps that can answer each query."""
     found = [workspace.alternatives(query.state, query.goal) for query in queries]
     if judge is not None:
         # The synthesizer has a say in how a result's odds are shared among its steps.
-        for k, opinion in enumerate(judge(queries, [steps for steps, _ in found])):
+        share, doubt = domain.choice.model_share, domain.choice.model_doubt
+        open_ = [k for k, (steps, _) in enumerate(found) if len(steps) > 1]
+        for k, opinion in zip(open_, judge([queries[k] for k in open_], [found[k][0] for k in open_]), strict=True):
             steps, log_odds = found[k]
-            mixed = (1 - MODEL_SHARE) * log_odds + MODEL_SHARE * opinion
-            found[k] = steps, mixed - np.logaddexp.reduce(mixed) + np.logaddexp.reduce(log_odds)
+            if doubt:
+                opinion = np.logaddexp(_shares(opinion) + np.log1p(-doubt), _shares(log_odds) + np.log(doubt))
+            found[k] = steps, _shares((1 - share) * log_odds + share * opinion) + np.logaddexp.reduce(log_odds)
     slots = [list(map(Scored, log_odds.tolist(), zip(steps, strict=True))) for steps, log_odds in found]
     if domain.independent_steps:  # then support can be settled step by step, which covers far more programs
-        return [by_support(workspace, slot)[: 1 + MAX_RIVALS] for slot in slots]
+        return [by_support(workspace, slot, domain.choice.consensus)[: 1 + domain.choice.max_rivals] for slot in slots]
     return slots
 
 
@@ -98,17 +104,22 @@ def choose(domain: Domain, workspace: Workspace, fits: Sequence[Fit], judge: Jud
     paths = _paths(domain, fits)
     if judge is not None:  # spare the synthesizer the hopeless ones
         odds = cache(lambda query: np.logaddexp.reduce(workspace.alternatives(query.state, query.goal)[1]))
-        best = max(sum(map(odds, path)) for path in paths)
-        paths = {path: fit for path, fit in paths.items() if sum(map(odds, path)) >= best + np.log(PLAUSIBLE)}
+        total = {
+            path: sum(map(odds, path)) + workspace.cohesion(fit.node.steps + fit.ending) for path, fit in paths.items()
+        }
+        paths = {path: fit for path, fit in paths.items() if total[path] >= max(total.values()) + np.log(PLAUSIBLE)}
     queries = list(dict.fromkeys(query for path in paths for query in path))
     slots = dict(zip(queries, _slots(domain, workspace, queries, judge), strict=True))
 
     origins: dict[Steps, Fit] = {}
-    programs = []
+    programs, per_path = [], max(MAX_PROGRAMS // len(paths), 1 + domain.choice.max_rivals)
     for path, fit in paths.items():
-        for log_odds, steps in _likeliest_combinations([slots[query] for query in path], MAX_PROGRAMS // len(paths)):
+        for log_odds, steps in _likeliest_combinations(workspace, [slots[query] for query in path], per_path):
             programs.append(Scored(log_odds, steps))
             origins.setdefault(steps, fit)
-    ranked = by_support(workspace, programs)
-    close = [steps for log_odds, steps in ranked if log_odds >= ranked[0].log_odds + np.log(CLOSE_RIVAL)]
-    return [(domain.tidy(steps, fits[0].node.state.arity), origins[steps]) for steps in close[: 1 + MAX_RIVALS]]
+    ranked = by_support(workspace, programs, domain.choice.consensus)
+    close = [steps for log_odds, steps in ranked if log_odds >= ranked[0].log_odds + np.log(domain.choice.close_rival)]
+    return [
+        (domain.tidy(steps, fits[0].node.state.arity), origins[steps])
+        for steps in close[: 1 + domain.choice.max_rivals]
+    ]

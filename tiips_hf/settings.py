@@ -18,6 +18,7 @@ class Settings:
     max_steps: int | None = None  # by default the paper's, but 30 for strings outside `generate`
     timeout: float = 60.0  # seconds per task; only a safety stop
     bound: int | None = None  # a step fails if it makes a larger number; the paper's benchmark has 50
+    masks: bool = True  # whether `generate` keeps malformed, failing and repeated steps out of its beam
 
     def __post_init__(self) -> None:
         for name, options in (("strategy", STRATEGIES), ("mode", MODES)):

@@ -25,7 +25,8 @@ class Solver:
 
     def __init__(self, models: TiipsPair, processor: TiipsProcessor, task: Task, settings: Settings) -> None:
         self.started = time.perf_counter()
-        self.domain, self.task, self.settings = processor.language, task, settings
+        self.task, self.settings = task, settings
+        self.domain = processor.language.for_split(models.config.synthesizer.training_split)
         extra_steps = 0 if settings.mode == "generate" else self.domain.extra_steps
         self.max_steps = settings.max_steps or self.domain.max_steps(len(task.inputs)) + extra_steps
         self.root = Node(self.domain.start(task.inputs), task.targets)
@@ -51,13 +52,14 @@ class Solver:
             result,
             guidance_calls=self.search.guidance_calls if self.search else 0,
             seconds=time.perf_counter() - self.started,
+            work=self.budget.spent,
             timed_out=isinstance(self.stop, TimedOut),
         )
 
     def _generate(self) -> list[tuple[Steps, Fit]]:
         """As in the paper: the best-scored hypothesis wins, at the first step where any fits."""
         targets, width = self.task.targets, self.settings.num_beams
-        propose = GenerateSteps(*self.tools, width)
+        propose = GenerateSteps(*self.tools, width, targets, self.settings.masks)
         self.search = Search(
             self.domain, targets, propose, lambda beam: [Fit(node) for node in beam if node.state.output == targets]
         )
@@ -71,6 +73,7 @@ class Solver:
         """`exhaustive` is the finisher alone, and `rank` has the models open for it."""
         domain, settings, targets = self.domain, self.settings, self.task.targets
         workspace = domain.workspace(self.task.inputs, targets, settings.bound)
+        workspace.observe(self.task.other_inputs)
         finish = CompiledFinisher(domain, workspace, targets, self.budget)
         propose = RankSteps(*self.tools, workspace)
         self.search = Search(domain, targets, propose, finish)

@@ -61,6 +61,11 @@ def _check_shape(values: Sequence[Any], first: Sequence[Value]) -> None:
             raise ValueError(f"{name} is {_kind(value)}, but in example 1 it is {_kind(expected)}")
 
 
+def domain_of_program(text: object) -> str | None:
+    """Values do not tell `strings` from `text`, but a program does: only the former's steps start with a capital."""
+    return "strings" if isinstance(text, str) and text.lstrip()[:1].isupper() else None
+
+
 @dataclass(frozen=True)
 class Task:
     """Checked examples. Held-out rows are no part of it, so they cannot reach the search."""
@@ -68,6 +73,7 @@ class Task:
     domain: str
     inputs: tuple[Column, ...]  # a column per argument
     targets: Column
+    other_inputs: tuple[tuple[Value, ...], ...] = ()  # a table's unfilled rows, which help to choose among programs
 
     @classmethod
     def read(cls, task: object, domain: str | None = None) -> "Task":
@@ -79,7 +85,7 @@ class Task:
         rows = read_rows(task, "example")
         if not 0 < len(rows) <= MAX_EXAMPLES:
             raise TaskError(f"a task needs 1 to {MAX_EXAMPLES} examples, and this one has {len(rows):,}")
-        language = get_domain(domain or ("strings" if isinstance(rows[0].output, str) else "lists"))
+        language = get_domain(domain or ("text" if isinstance(rows[0].output, str) else "lists"))
         checked: list[tuple[Value, ...]] = []
         for number, row in enumerate(rows, 1):
             try:

@@ -6,9 +6,9 @@ from typing import Any
 
 import yaml
 
-from tiips_hf.bundled import BUNDLED
 from tiips_hf.configuration_tiips import ROLES, TiipsConfig
-from tiips_hf.domains.splits import SPLITS
+from tiips_hf.domains.splits import PAPER_DOMAINS, SPLITS
+from tiips_hf.processing_tiips import TiipsProcessor
 
 RECIPES = Path(__file__).parent / "recipes"
 
@@ -19,6 +19,8 @@ class ModelRecipe:
     training: dict[str, Any]  # fields of TrainingArguments
     final_target_share: float = 1.0
     fewer_examples_share: float = 0.0
+    excerpt_share: float = 0.0
+    later_step_share: float = 0.0
     muon: bool = False
 
     def __post_init__(self) -> None:
@@ -36,6 +38,10 @@ class Recipe:
     features: bool
     seed: int
     models: dict[str, ModelRecipe] = field(default_factory=dict)
+    history: bool = True
+
+    def processor(self) -> TiipsProcessor:
+        return TiipsProcessor(self.domain, self.features, history=self.history)
 
 
 def load_recipe(name: str, **overrides: Any) -> Recipe:
@@ -56,6 +62,6 @@ def load_recipe(name: str, **overrides: Any) -> Recipe:
         raise ValueError(f"{path}: {error} is missing") from None
     except (yaml.YAMLError, TypeError, ValueError, AttributeError) as error:
         raise ValueError(f"{path}: {error}") from None
-    if recipe.domain in BUNDLED and recipe.split not in SPLITS:  # a user's domain has splits of its own
+    if recipe.domain in PAPER_DOMAINS and recipe.split not in SPLITS:  # other domains have splits of their own
         raise ValueError(f"{path}: unknown split {recipe.split!r}; choose from {', '.join(SPLITS)}")
     return recipe

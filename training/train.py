@@ -6,7 +6,7 @@ import shutil
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +19,8 @@ from tiips_hf.configuration_tiips import ROLES
 from tiips_hf.dataset_builders.collator import StepCollator
 from tiips_hf.dataset_builders.steps import SampledSteps
 from tiips_hf.modeling_tiips import MODEL_OF_ROLE, TiipsModel, TiipsPair
-from tiips_hf.processing_tiips import TiipsProcessor
 from tiips_hf.training.muon import Muon
-from tiips_hf.training.recipe import Recipe
+from tiips_hf.training.recipe import ModelRecipe, Recipe
 
 
 class WallClockBudget(TrainerCallback):
@@ -38,9 +37,30 @@ class WallClockBudget(TrainerCallback):
             control.should_training_stop = control.should_save = True
 
 
+class ProcessorTime(TrainerCallback):
+    """Notes in each checkpoint the processor time that the run has taken, over all its sittings."""
+
+    def on_train_begin(self, args: TrainingArguments, state: TrainerState, *_: Any, **kwargs: Any) -> None:
+        self.origin = time.process_time() - 60 * _minutes(state)
+
+    def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
+        if control.should_save:
+            minutes = round((time.process_time() - self.origin) / 60, 2)
+            state.log_history.append({"step": state.global_step, "processor_minutes": minutes})
+
+
+def _minutes(state: TrainerState) -> float:
+    return max((entry.get("processor_minutes", 0.0) for entry in state.log_history), default=0.0)
+
+
+def processor_minutes(folder: Path) -> float:
+    """What the model in a role's folder has cost so far."""
+    return _minutes(TrainerState.load_from_json(f"{_latest(folder)[1]}/trainer_state.json"))
+
+
 def build_model(recipe: Recipe, role: str, init: str | None = None) -> TiipsModel:
     """A recipe's model, with seeded random weights or those of the pair saved at `init`."""
-    processor = TiipsProcessor(recipe.domain, recipe.features)
+    processor = recipe.processor()
     set_seed(recipe.seed)
     model = MODEL_OF_ROLE[role](processor.model_config(role, training_split=recipe.split, **recipe.models[role].model))
     if init is not None:
@@ -79,15 +99,20 @@ def _arguments(recipe: Recipe, role: str, folder: Path) -> TrainingArguments:
 
 
 def build_trainer(recipe: Recipe, role: str, folder: Path, init: str | None = None) -> Trainer:
-    settings, processor = recipe.models[role], TiipsProcessor(recipe.domain, recipe.features)
+    settings, processor = recipe.models[role], recipe.processor()
     args = _arguments(recipe, role, folder)
     model = build_model(recipe, role, init).to(args.device)
-    seed = f"{recipe.seed}/{role}"
+    shares = (
+        settings.final_target_share,
+        settings.fewer_examples_share,
+        settings.excerpt_share,
+        settings.later_step_share,
+    )
     return Trainer(
         model,
         args,
         StepCollator(processor, role),
-        SampledSteps(recipe.domain, recipe.split, seed, settings.final_target_share, settings.fewer_examples_share),
+        SampledSteps(recipe.domain, recipe.split, f"{recipe.seed}/{role}", *shares),
         processing_class=processor,
         optimizers=(Muon(model, args) if settings.muon else None, None),
     )
@@ -106,13 +131,20 @@ def _latest(folder: Path) -> tuple[int, str | None]:
     return max(((step, str(path)) for path, step in _checkpoints(folder).items() if step), default=(0, None))
 
 
+def _same_run(stored: dict[str, Any], run: dict[str, Any]) -> bool:
+    """Settings that a stored run does not name have their defaults."""
+    models = {role: ModelRecipe(**model) for role, model in stored["models"].items()}
+    recipe = Recipe(**{entry.name: stored[entry.name] for entry in fields(Recipe) if entry.name in stored})
+    return stored | asdict(replace(recipe, models=models)) == run
+
+
 def _claim(output: Path, role: str, run: dict[str, Any]) -> None:
     """Tie a folder to one run, so that no other run resumes or overwrites it, and clear its broken checkpoints."""
     if (output / "config.json").exists() and not all(_latest(output / each)[0] for each in ROLES):
         raise ValueError(f"{output} holds a model that this run would overwrite; choose another output folder")
     for each in ROLES:
         record = output / each / "recipe.json"
-        if _checkpoints(output / each) and not (record.exists() and json.loads(record.read_text()) == run):
+        if _checkpoints(output / each) and not (record.exists() and _same_run(json.loads(record.read_text()), run)):
             raise ValueError(f"{output} holds a run with other settings; choose another output folder")
     folder = output / role
     if not _checkpoints(folder):
@@ -142,11 +174,12 @@ def train(
             trainer = build_trainer(recipe, role, folder, init)
             if minutes is not None:
                 trainer.add_callback(WallClockBudget(minutes))
+            trainer.add_callback(ProcessorTime())
             trainer.train(resume_from_checkpoint=checkpoint)
             trainer.accelerator.wait_for_everyone()
     latest = {role: _latest(output / role) for role in ROLES}
     if args.process_index == 0 and all(step for step, _ in latest.values()):
         models = (MODEL_OF_ROLE[role].from_pretrained(str(checkpoint)) for role, (_, checkpoint) in latest.items())
         TiipsPair.from_models(*models).save_pretrained(output)
-        TiipsProcessor(recipe.domain, recipe.features).save_pretrained(output)
+        recipe.processor().save_pretrained(output)
     return {role: recipe.models[role].training["max_steps"] - step for role, (step, _) in latest.items()}

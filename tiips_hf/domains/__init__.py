@@ -5,7 +5,7 @@ from importlib import import_module
 from tiips_hf.dsl import Domain
 
 # Imported on first use, since each loads compiled code.
-_BUILT_IN = {"lists": "ListDomain", "strings": "StringDomain"}
+_BUILT_IN = {"lists": "ListDomain", "strings": "StringDomain", "text": "TextDomain"}
 _loaded: dict[str, Domain] = {}
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
+PAPER_DOMAINS = ("lists", "strings")
 SPLITS = ("in_distribution", "length", "different_concepts", "switch_order", "new_operation", "add_functionality")
 
 
@@ -48,6 +49,14 @@ def halves(first: int, second: int, lengths: Mapping[int, float]) -> Side:
 
 def mixture(shares: Iterable[tuple[float, Side]]) -> Side:
     return {plan: share * odds / sum(side.values()) for share, side in shares for plan, odds in side.items()}
+
+
+def check_training_split(trained_on: Iterable[str | None], split: str) -> None:
+    """Refuse to score models on a split whose held-out compositions they may have seen."""
+    if split not in SPLITS:
+        raise ValueError(f"unknown split {split!r}; choose from {', '.join(SPLITS)}")
+    if others := sorted({name or "an unknown split" for name in trained_on} - {split}):
+        raise ValueError(f"the models were trained on {' and '.join(others)}, so this is not a score on {split}")
 
 
 def draw_plan(table: Mapping[str, Split], rng: Random, split: str, train: bool) -> Plan:

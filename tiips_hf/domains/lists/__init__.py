@@ -13,7 +13,7 @@ from tiips_hf.domains.lists.kernels import LIMIT, MAX_VARIABLES, SCRATCH
 from tiips_hf.domains.lists.memory import load, unpack
 from tiips_hf.domains.lists.syntax import CLOSE, EQUALS, HEADS, LARGEST_TOKEN, NEWEST, OPEN, OPERATIONS, ZERO
 from tiips_hf.domains.lists.workspace import ListWorkspace
-from tiips_hf.dsl import EOS, SEPARATOR, Column, Domain, Rung, State, Step, Value
+from tiips_hf.dsl import EOS, SEPARATOR, Column, Domain, Rung, State, Step, Trace, Value
 
 MAX_LENGTH = 10_000
 NUMBERS = range(ZERO - LARGEST_TOKEN, ZERO + LARGEST_TOKEN + 1)
@@ -43,6 +43,18 @@ def _grammar(types: tuple[type, ...]) -> dict[Step, list[int]]:
             for end, token in enumerate((*step, EOS)):
                 following.setdefault(step[:end], {})[token] = None
     return {prefix: list(tokens) for prefix, tokens in following.items()}
+
+
+def _needed(steps: Sequence[Step], count: int, kept: set[int]) -> tuple[list[int], tuple[Step, ...]]:
+    """The `kept` variables and those that the output depends on, and the steps that compute just these."""
+    statements = dict(enumerate(syntax.to_statements(steps, count), count))
+    needed = {*kept, count + len(steps) - 1}
+    for slot in reversed(statements):
+        if slot in needed:
+            needed.update(statements[slot][1:])
+    moved = {old: new for new, old in enumerate(sorted(needed))}
+    renamed = [(code, moved[a], moved[b]) for slot, (code, a, b) in statements.items() if slot in needed]
+    return list(moved), syntax.to_steps(renamed, len(moved) - len(renamed))
 
 
 class ListDomain(Domain):
@@ -109,14 +121,28 @@ class ListDomain(Domain):
         return None
 
     def tidy(self, steps: Sequence[Step], arity: int) -> tuple[Step, ...]:
-        statements = dict(enumerate(syntax.to_statements(steps, arity), arity))
-        needed = {*range(arity), arity + len(steps) - 1}
-        for slot in reversed(statements):
-            if slot in needed:
-                needed.update(statements[slot][1:])
-        moved = {old: new for new, old in enumerate(sorted(needed))}
-        kept = [(code, moved[a], moved[b]) for slot, (code, a, b) in statements.items() if slot in needed]
-        return syntax.to_steps(kept, arity)
+        return _needed(steps, arity, set(range(arity)))[1]
+
+    def excerpt(self, trace: Trace, start: int, end: int) -> Trace:
+        variables = trace.inputs + trace.results
+        slots, steps = _needed(trace.steps[start:end], len(trace.inputs) + start, set())
+        columns, arity = tuple([variables[slot] for slot in slots]), len(slots) - len(steps)
+        return Trace(columns[:arity], steps, columns[arity:])
+
+    def pull_forward(self, trace: Trace, later: int, now: int, rng: Random) -> Step:
+        arity, variables = len(trace.inputs), trace.inputs + trace.results
+        statements = syntax.to_statements(trace.steps, arity)
+
+        def origin(slot: int) -> int:
+            if slot < arity + now:
+                return slot
+            return origin(
+                rng.choice([read for read in statements[slot - arity][1:] if type(variables[read][0]) is tuple])
+            )
+
+        code, a, b = statements[later]
+        first = origin(a)
+        return syntax.to_step(code, first, first if a == b else origin(b), arity + now)
 
     def format(self, steps: Sequence[Step], arity: int) -> str:
         return " | ".join([*(f"x{slot} = INPUT" for slot in range(arity)), *self.format_steps(steps, arity)])

@@ -426,9 +426,12 @@ def draw_statements(scalars: int, arity: int, allowed: np.ndarray, required: np.
     for k in range(len(allowed)):
         new, is_last = arity + k, k == len(allowed) - 1
         first = FIRST_READER[new - 1] if is_last and k else 0
-        s = first + int(np.random.random() * (FIRST_READER[new] - first))
+        s = -1
+        # How many statements are allowed does not depend on the earlier ones, so drawing again keeps the odds even.
+        while s < 0 or not allowed[k] >> STATEMENTS[s, 0] & 1:
+            s = first + int(np.random.random() * (FIRST_READER[new] - first))
         code, a, b = STATEMENTS[s, 0], STATEMENTS[s, 1], STATEMENTS[s, 2]
-        if not allowed[k] >> code & 1 or scalars >> b & 1 or (scalars >> a & 1) != (ACCESS <= code <= DROP):
+        if scalars >> b & 1 or (scalars >> a & 1) != (ACCESS <= code <= DROP):
             return False
         # Independent steps can be drawn in either order, which would count their program twice.
         if k and max(a, b) < new - 1 and np.random.random() < 0.5:

@@ -5,21 +5,22 @@ from random import Random
 
 import numpy as np
 
+from tiips_hf.domains.joined import JoinedDomain
 from tiips_hf.domains.strings import export, features, kernels, sampling, syntax, tokens
 from tiips_hf.domains.strings.memory import load, to_rows, unpack
 from tiips_hf.domains.strings.workspace import StringWorkspace
-from tiips_hf.dsl import SEPARATOR, Column, Domain, State, Step, Value
+from tiips_hf.dsl import Column, State, Step, Value
 
 MAX_LENGTH = 2_000
 MAX_STEPS = 10
 VALUE_TOKENS = bytes(features.VALUE_TOKENS.tolist()).ljust(256)
 
 
-class StringDomain(Domain):
+class StringDomain(JoinedDomain):
     name = "strings"
     value_vocabulary, step_vocabulary = tokens.VALUE_VOCABULARY, tokens.STEP_VOCABULARY
     num_examples = sampling.NUM_EXAMPLES
-    independent_steps = True
+    visible_characters = features.VISIBLE_CHARACTERS
     extra_steps = 20  # constant text takes a step per character
     example = ((("a b", "c d"),), ("B.", "D."))
     feature_shapes = features.STATE_FEATURES, features.GOAL_FEATURES
@@ -28,6 +29,12 @@ class StringDomain(Domain):
     to_python = staticmethod(export.to_python)
     sample = staticmethod(sampling.sample)
     featurize = staticmethod(features.featurize)
+
+    def __init__(self, split: str = "in_distribution") -> None:
+        self.split = split
+
+    def for_split(self, split: str | None) -> "StringDomain":
+        return StringDomain(split) if split is not None and split in sampling.SPLITS else self
 
     def check_value(self, value: object) -> Value:
         if not isinstance(value, str):
@@ -45,9 +52,6 @@ class StringDomain(Domain):
             raise ValueError(f"a string program takes one input, not {arity}")
         return MAX_STEPS
 
-    def start(self, inputs: tuple[Column, ...]) -> State:
-        return State(inputs, ("",) * len(inputs[0]), 1)
-
     def execute(self, step: Step, state: State, bound: int | None = None) -> Column | None:
         if (rows := to_rows(step)) is None:
             return None
@@ -55,14 +59,6 @@ class StringDomain(Domain):
         results = np.zeros((len(state.output), memory.shape[2] // 2), np.uint8)
         kernels.execute(memory, np.array(rows, np.int16), results)
         return tuple(unpack(results))
-
-    def advance(self, state: State, result: Column) -> State:
-        return State(state.variables, tuple(map(str.__add__, state.output, result)), 1)
-
-    def remaining(self, state: State, targets: Column) -> Column | None:
-        if not all(map(str.startswith, targets, state.output)):
-            return None
-        return tuple(map(str.removeprefix, targets, state.output))
 
     def obstacle(self, inputs: tuple[Column, ...], targets: Column) -> str | None:
         for number, (text, target) in enumerate(zip(inputs[0], targets, strict=True), 1):
@@ -77,21 +73,13 @@ class StringDomain(Domain):
         return (sampling.sample_input(rng),)
 
     def workspace(self, inputs: tuple[Column, ...], targets: Column, bound: int | None = None) -> StringWorkspace:
-        return StringWorkspace(inputs[0], targets)
+        return StringWorkspace(inputs[0], targets, sampling.training_odds(self.split))
 
     def encode_value(self, value: Value) -> list[int]:
         return list(value.encode().translate(VALUE_TOKENS))
-
-    def decode_value(self, ids: Sequence[int], goal: Value) -> Value:
-        return goal[: len(ids)]
 
     def encode_variables(self, variables: Sequence[Value]) -> list[int]:
         return self.encode_value(variables[0])
 
     def next_step_tokens(self, prefix: Sequence[int], state: State) -> Sequence[int]:
         return syntax.next_tokens(prefix)
-
-    def next_value_tokens(self, prefix: Sequence[int], goal: Value) -> Sequence[int]:
-        """A subgoal is a prefix of what remains."""
-        can_grow = len(prefix) < min(len(goal), features.VISIBLE_CHARACTERS)
-        return (SEPARATOR, VALUE_TOKENS[ord(goal[len(prefix)])]) if can_grow else (SEPARATOR,)

@@ -1,4 +1,4 @@
-"""The simple steps worth trying on given inputs, with the odds that the sampler's full mix gives them.
+"""The simple steps worth trying on given inputs, with the odds that the sampler gives their arguments.
 
 The sampler steers arguments by how many pieces of each type it put into the inputs. That number is hidden here, so
 the odds use its typical distribution.

@@ -15,6 +15,7 @@ from tiips_hf.domains.strings.memory import to_step, unpack
 from tiips_hf.dsl import Trace
 
 NUM_EXAMPLES = 4
+UNSEEN_ODDS = 0.005  # of an operation that training never shows; the search must still be able to reach it
 
 
 def _bits(operations: Iterable[int]) -> int:
@@ -60,6 +61,20 @@ SPLITS = {
         made_of(ANY, evenly(1, 6), 1 << COMPOSE_SUBSTRING),
     ),
 }
+
+
+@cache
+def training_odds(split: str) -> np.ndarray:
+    """The share of each operation among the steps of a split's training side. Compose counts as its two kinds."""
+    totals = np.zeros(COMPOSE_SUBSTRING + 1)
+    for plan, plan_odds in SPLITS[split].train.items():
+        for allowed in plan.allowed:
+            kept = allowed >> np.arange(len(totals)) & 1
+            odds = np.append(_odds(allowed) * (FULL_MIX > 0), 0) * kept
+            if kept[COMPOSE_SUBSTRING]:
+                odds[[t.COMPOSE, COMPOSE_SUBSTRING]] = odds[t.COMPOSE] / 2
+            totals += plan_odds * odds / odds.sum()
+    return np.maximum(totals / totals.sum(), UNSEEN_ODDS)
 
 
 def _draw(rng: Random, plan: Plan) -> Trace:

@@ -9,10 +9,9 @@ import numpy as np
 
 from tiips_hf.domains.strings import kernels
 from tiips_hf.domains.strings import tokens as t
-from tiips_hf.domains.strings.kernels import CODES, WRITES
+from tiips_hf.domains.strings.kernels import CODES, COMPOSE_SUBSTRING, WRITES
 from tiips_hf.domains.strings.memory import load, pack, to_step
 from tiips_hf.domains.strings.odds import StepOdds, as_steps, one_of
-from tiips_hf.domains.strings.sampling import FULL_MIX
 from tiips_hf.domains.strings.syntax import CHARACTER
 from tiips_hf.dsl import Step
 
@@ -20,8 +19,6 @@ MAX_INNER_RESULTS = 6_000  # the likeliest ones are tried inside Compose
 EFFORT = 3_000_000_000  # characters handled by each half of the build; large tasks get only the likeliest steps
 SLICE = 4_000_000  # characters handled between two looks at the clock
 EMPTY_ODDS = 1e-4  # the sampler has no steps that are empty on some examples, but people's tasks do
-# Compose's inner step is a substring step or a modification, each with half the odds where the full mix has a quarter.
-INNER_ODDS = 2.0
 STAND_INS = [t.STEP_VOCABULARY.index(repr(char)) for char in "aA0, "]
 
 
@@ -42,8 +39,12 @@ class Runs:
 class StepTable:
     """Call `build` first. Then result `r` is at `places[r]` in the outputs, and has the log odds `log_odds[r]`."""
 
-    def __init__(self, inputs: Sequence[str], targets: Sequence[str]) -> None:
-        self.inputs, self.targets = inputs, targets
+    def __init__(self, inputs: Sequence[str], targets: Sequence[str], operation_odds: np.ndarray) -> None:
+        self.inputs, self.targets, self.operation_odds = inputs, targets, operation_odds
+        # From a step's odds on its own to its odds inside a Compose, which picks evenly within a kind.
+        self.inner_factors = np.zeros(len(operation_odds))
+        for kind, ops in ((t.COMPOSE, list(t.MODIFICATIONS)), (COMPOSE_SUBSTRING, list(t.SUBSTRINGS))):
+            self.inner_factors[ops] = operation_odds[kind] / len(ops) / operation_odds[ops]
         self.memory, self.outputs = load(inputs), pack(targets, max(1, *map(len, targets)))
         self.chains = kernels.index_outputs(self.outputs)
         self.step_cost = len(inputs) * self.memory.shape[2] // 2
@@ -75,10 +76,11 @@ class StepTable:
             yield len(groups) * len(self.outers) * self.step_cost // 100
 
         self.entries, places = np.vstack(entries), np.vstack(all_places)
-        outer = self.entries[:, 1]
-        self.entry_factors = np.where(outer < 0, 1.0, FULL_MIX[t.COMPOSE] * INNER_ODDS * self.outer_odds[outer])
+        inner, outer = self.entries[:, 0], self.entries[:, 1]
+        self.entry_factors = np.where(outer < 0, 1.0, self.outer_odds[outer])
+        entry_odds = np.where(outer < 0, self.simple.odds[inner], self.inner_odds[inner]) * self.entry_factors
         hashes, keys = kernels.place_keys(self.outputs, places)
-        self.results = Runs(hashes, self.simple.odds[self.entries[:, 0]] * self.entry_factors)
+        self.results = Runs(hashes, entry_odds)
         self.hashes = hashes[self.results.firsts]
         self.groups = np.argsort(keys[self.results.firsts], kind="stable")  # the kernels look results up by key
         self.keys, self.places = keys[self.results.firsts[self.groups]], places[self.results.firsts[self.groups]]
@@ -100,11 +102,13 @@ class StepTable:
 
         # The sampler redraws arguments until a step is non-empty, so only those share an operation's odds.
         ops, filled = steps[:, 0], facts[:, 2] == 0
-        kept, total = (np.bincount(ops, step_odds * mask, len(FULL_MIX))[ops] for mask in (filled, 1))
-        step_odds *= FULL_MIX[ops] * np.where(filled, total / np.maximum(kept, 1e-9), EMPTY_ODDS)
+        kept, total = (np.bincount(ops, step_odds * mask, len(self.operation_odds))[ops] for mask in (filled, 1))
+        step_odds *= self.operation_odds[ops] * np.where(filled, total / np.maximum(kept, 1e-9), EMPTY_ODDS)
         useful = filled | (places[:, 0, 0] >= 0) & (places[:, :, 1].max(1) > 0)
         self.steps, self.step_odds = steps[useful], step_odds[useful]
         self.simple = Runs(facts[useful, 0], self.step_odds)
+        self.wrapped_odds = self.step_odds * self.inner_factors[ops[useful]]
+        self.inner_odds = np.add.reduceat(self.wrapped_odds[self.simple.order], self.simple.starts[:-1])
         firsts = np.flatnonzero(useful)[self.simple.firsts]
         # An outer step may drop a stray character, so a few of each class stay on.
         hopeful = (facts[:, 3] == 0) | np.isin(steps[np.arange(len(steps)), WRITES[ops]], STAND_INS)
@@ -115,7 +119,7 @@ class StepTable:
         """The groups of simple steps to try inside Compose, those that agree on the first example side by side."""
         groups = np.flatnonzero(self.can_be_inner)
         affordable = min(MAX_INNER_RESULTS, EFFORT // (self.step_cost * len(self.outers)))
-        groups = groups[np.argsort(-self.simple.odds[groups], kind="stable")[:affordable]]
+        groups = groups[np.argsort(-self.inner_odds[groups], kind="stable")[:affordable]]
         return groups[np.argsort(self.leads[groups], kind="stable")]
 
     def group_of(self, result: Sequence[str]) -> int:
@@ -129,8 +133,8 @@ class StepTable:
         entries = self.results.members(group, limit)
         members = [self.simple.members(inner, limit) for inner in self.entries[entries, 0].tolist()]
         entries, inners = entries.repeat(list(map(len, members))), np.concatenate(members)
-        odds = self.step_odds[inners] * self.entry_factors[entries]
-        odds[(self.entries[entries, 1] >= 0) & (self.steps[inners, 0] == t.CONST)] = 0  # not in the grammar
+        odds = np.where(self.entries[entries, 1] < 0, self.step_odds[inners], self.wrapped_odds[inners])
+        odds *= self.entry_factors[entries]
         best = np.argsort(-odds, kind="stable")[: min(limit, np.count_nonzero(odds))]
         _, outer, character = self.entries[entries[best]].T
         outers = np.where(outer[:, None] < 0, 0, self.outers[outer])

@@ -39,10 +39,10 @@ def _best_per_place(positions: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 class StringWorkspace(Workspace):
-    def __init__(self, inputs: Column, targets: Column) -> None:
+    def __init__(self, inputs: Column, targets: Column, operation_odds: np.ndarray) -> None:
         # The kernels rule out most steps on the first example alone, and an empty output rules out none.
         self.order = sorted(range(len(targets)), key=lambda e: not targets[e])
-        self.table = StepTable(self._ordered(inputs), self._ordered(targets))
+        self.table = StepTable(self._ordered(inputs), self._ordered(targets), operation_odds)
         self.longest_step = np.array([max(1, len(text)) for text in self._ordered(inputs)])
         self.steps_of = cache(self.table.likeliest_steps)
 

@@ -1,0 +1,165 @@
+"""Steps that compute the number which stands at a place in the outputs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from decimal import Context, Decimal
+from functools import cache, cached_property
+from itertools import product
+
+from tiips_hf.domains.text.language import Call, Name
+from tiips_hf.domains.text.operations.decimals import CURRENCIES, EXACT
+from tiips_hf.domains.text.search.options import (
+    MAX_OPTIONS,
+    REFUTED,
+    Examples,
+    Found,
+    Option,
+    Place,
+    cheapest,
+    index_cost,
+)
+from tiips_hf.dsl import Column
+
+READING_COST, SOURCES, SPELLINGS, CHECKED_ROWS, MAX_DIGITS = 1.2, 12, 4, 2_000, 28
+MARKS = {",.": 0.0, ".,": 1.0, " ,": 1.8, " .": 2.5, "'.": 2.5}
+# What people round to, as multiples of a power of ten.
+STEPS = {"1": 0.3, "5": 0.8, "2.5": 1.6, "2": 1.8, "1.5": 3.0, "3": 3.0, "4": 3.5, "6": 3.5, "1.2": 4.0}
+DIRECTIONS = {"NEAREST": 0.3, "DOWN": 0.6, "UP": 1.0, "TOWARD_ZERO": 1.6}
+ROUNDING_COST, SCALING_COST = 2.0, 2.0
+
+Change = tuple[float, tuple[Call, ...]]
+
+
+@cache
+def _written(marks: str, with_places: bool) -> re.Pattern:
+    group, point = map(re.escape, marks)
+    places = rf"(?:{point}([0-9]+))?" if with_places else "()"
+    return re.compile(rf"(-?)([{CURRENCIES}]?)([0-9]{{1,3}}(?:{group}[0-9]{{3}}(?![0-9]))+|[0-9]+){places}")
+
+
+def _plain(value: Decimal) -> Decimal:
+    return Decimal(format(value.normalize(), "f"))
+
+
+def _size(value: Decimal) -> int:
+    return len(value.normalize().as_tuple().digits)
+
+
+def _patterns(parts: list[tuple[str, ...]]) -> Iterator[tuple[float, str]]:
+    """Patterns that may have written numbers with these signs, currencies, whole parts and places."""
+    _, currencies, wholes, places = zip(*parts, strict=True)
+    width = min(map(len, wholes))
+    if not all(map(str.isdigit, wholes)):
+        starts = {"#,##0": 0.3}
+    elif any(len(whole) > 1 and whole[0] == "0" for whole in wholes):
+        starts = {"0" * width: 0.5}
+    else:
+        starts = {"0": 0.0, "#,##0": 2.5} | ({"0" * width: 3.0} if width > 1 else {})
+    least, most = min(map(len, places)), max(map(len, places))
+    zeros = "0" * least
+    ends = {".?": 0.8, ".*": 1.2, f".{'#' * most}".rstrip("."): 1.8, f".{zeros}{'#' * (most - least)}": 2.2}
+    ends |= {f".{zeros}*": 2.0} if least else {}
+    ends |= {f".{zeros}".rstrip("."): 0.5 if least else 1.0} if least == most else {}
+    ends.pop(".", None)
+    for (start, first), (end, second) in product(starts.items(), ends.items()):
+        yield first + second + 0.5 * bool(currencies[0]), currencies[0] + start + end
+
+
+def _scalings(values: Column, wanted: Column, unit: Decimal) -> Iterator[Change]:
+    value, goal = max(zip(values, wanted, strict=True), key=lambda pair: abs(pair[0]))
+    if value and goal:
+        for factor in dict.fromkeys(_plain(Context(digits).divide(goal, value)) for digits in (1, 2, 3, 4)):
+            is_power = factor.normalize().as_tuple().digits == (1,)
+            if factor != 1 and abs(factor.adjusted()) <= 12 and abs(value * factor - goal) <= unit:
+                yield SCALING_COST + (0.5 if is_power else 2.5 + 2.3 * _size(factor)), (("times", factor),)
+    if (amount := goal - value) and _size(amount) <= 4:
+        yield 3.0 + 2.3 * _size(amount), (("plus", _plain(amount)),)
+
+
+def _roundings(values: Column, wanted: Column, unit: Decimal) -> Iterator[Change]:
+    """Rounding to a step, perhaps from an origin, and then moving to the other end of the range."""
+    distance = max(abs(goal - value) for value, goal in zip(values, wanted, strict=True))
+    powers = range(max(unit, distance).adjusted() - 1, max(unit, distance).adjusted() + 3) if distance else ()
+    for power, (digits, step_cost) in product(powers, STEPS.items()):
+        step = _plain(Decimal(digits).scaleb(power))
+        if step < distance or step % unit or any((goal - wanted[0]) % step for goal in wanted):
+            continue
+        moves = {"DOWN": (step, step - unit), "UP": (-step, unit - step), "NEAREST": (-unit,), "TOWARD_ZERO": ()}
+        for direction, direction_cost in DIRECTIONS.items():
+            for move in dict.fromkeys((0, *moves[direction], *[-unit] * (direction == "UP"))):
+                cost = ROUNDING_COST + step_cost + direction_cost + 1.0 * bool(move)
+                calls: list[Call] = [("round_to", step, Name[direction])]
+                if origin := ((wanted[0] - move) % step + step) % step:
+                    cost += 2.5 if origin in (unit, step / 2) else 2.0 + 2.3 * _size(origin)
+                    calls.insert(0, ("plus", _plain(-origin)))
+                yield cost, (*calls, *[("plus", _plain(origin + move))] * bool(origin + move))
+
+
+class Amounts:
+    def __init__(self, examples: Examples, pieces: Found) -> None:
+        self.examples, self.pieces = examples, pieces
+        self.options = cache(self._options)
+
+    @cached_property
+    def sources(self) -> list[tuple[Column, list[Option]]]:
+        found: Found = defaultdict(list)
+        for texts, options in self.pieces.items():
+            is_cell = len(options[0].chain) == 1
+            for index in (1, -1, 2, -2, 3) if is_cell else (1,):
+                calls = {("number", index, Name.POINT): 0.0, ("number", index, Name.COMMA): 1.5}
+                readings = {call: values for call in calls if (values := self.examples.apply(call, texts))}
+                rows = CHECKED_ROWS if len(readings) > 1 and is_cell else 0
+                failing = {call: self.examples.unreadable((*options[0].chain, call), rows) for call in readings}
+                for call, values in readings.items():
+                    refuted = any(failing[call] - others for others in failing.values())
+                    cost = READING_COST + index_cost(index) + calls[call] + REFUTED * refuted
+                    if all(len(value.as_tuple().digits) <= MAX_DIGITS > abs(value.adjusted()) for value in values):
+                        found[values] += [option.then(cost, call) for option in options]
+        ranked = [(values, cheapest(options, SPELLINGS)) for values, options in found.items()]
+        return sorted(ranked, key=lambda source: source[1][0].cost)[:SOURCES]
+
+    def _changes(self, values: Column, wanted: Column, unit: Decimal) -> list[tuple[Change, Column]]:
+        """Changes that bring the values within a last digit of those wanted."""
+        found = []
+        for cost, calls in ((0.0, ()), *_scalings(values, wanted, unit), *_roundings(values, wanted, unit)):
+            changed: Column = values
+            for call in calls:
+                changed = self.examples.apply(call, changed) or ()
+            if all(abs(EXACT.subtract(*pair)) * 2 <= unit for pair in zip(changed, wanted, strict=True)):
+                found.append(((cost, calls), changed))
+        return found
+
+    def at(self, place: Place) -> Iterator[tuple[Column, Option]]:
+        targets = self.examples.targets
+        if any(at and target[at - 1].isdigit() for target, at in zip(targets, place, strict=True)):
+            return
+        seen = set()
+        for (marks, marks_cost), with_places in product(MARKS.items(), (True, False)):
+            matches = list(map(_written(marks, with_places).match, targets, place))
+            if not all(matches) or max(len(match[0]) for match in matches if match) > MAX_DIGITS:
+                return
+            texts, parts = zip(*((match[0], match.groups("")) for match in matches if match), strict=True)
+            wanted = tuple(Decimal(f"{sign}{whole.replace(marks[0], '')}.{places}") for sign, _, whole, places in parts)
+            unit = Decimal(1).scaleb(-max(len(places) for *_, places in parts))
+            if (texts, wanted) in seen:
+                continue
+            seen.add((texts, wanted))
+            writings = [(cost + marks_cost, ("write_number", form, marks)) for cost, form in _patterns(list(parts))]
+            yield from ((texts, option) for option in self.options(texts, wanted, unit, tuple(writings)))
+
+    def _options(
+        self, texts: Column, wanted: Column, unit: Decimal, writings: tuple[tuple[float, Call], ...]
+    ) -> list[Option]:
+        ways: Found = defaultdict(list)
+        for values, options in self.sources:
+            for (cost, calls), changed in self._changes(values, wanted, unit):
+                # Equal numbers may differ in the zeros that they were read with.
+                ways[tuple(map(str, changed))] += [option.then(cost, *calls) for option in options]
+        found = []
+        for digits in sorted(ways, key=lambda digits: cheapest(ways[digits], 1)[0].cost)[:SOURCES]:
+            options = cheapest(ways[digits], 3 * SPELLINGS)
+            for cost, writing in writings:
+                if self.examples.apply(writing, tuple(map(Decimal, digits))) == texts:
+                    found += [option.then(cost, writing) for option in options]
+        return cheapest(found, MAX_OPTIONS)

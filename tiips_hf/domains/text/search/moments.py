@@ -1,0 +1,185 @@
+"""Steps that write the date or time which stands at a place in the outputs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from operator import add
+from typing import NamedTuple
+
+from tiips_hf.domains.text.language import Call, Name
+from tiips_hf.domains.text.operations.dates import FIELDS
+from tiips_hf.domains.text.search.options import REFUTED, Examples, Found, Option, Place, cheapest
+from tiips_hf.dsl import Column
+
+READING_COST, ROUNDING_COST, FIELD_COST = 0.8, 2.0, 0.6
+SOURCES, ROUNDED_SOURCES, SPELLINGS, CHECKED_ROWS, MAX_FIELDS, PATTERNS = 8, 4, 3, 20_000, 10, 12
+ORDERS = {
+    "EITHER_ORDER": 0.0,
+    "DAY_FIRST": 0.0,
+    "MONTH_FIRST": 0.0,
+    "YEAR_FIRST": 1.5,
+    "MONTH_YEAR": 2.0,
+    "BARE_TIME": 1.0,
+}
+RARE_FIELDS = {"yy": 0.5, "Q": 2.5, "D": 4.0, "w": 3.5, "ww": 3.5, "m": 2.5, "s": 2.5, "SSS": 1.0, "H": 0.2, "hh": 0.7}
+# Each unit's usual steps with their costs, and the units by which a range may stop short of the next.
+PERIODS = {
+    "SECOND": ({1: 2.0, 5: 2.5, 10: 2.0, 15: 2.0, 30: 1.8}, ("SECOND",)),
+    "MINUTE": ({1: 1.2, 5: 1.2, 10: 1.0, 15: 0.6, 20: 1.8, 30: 0.5}, ("MINUTE", "SECOND")),
+    "HOUR": ({1: 0.4, 2: 1.2, 3: 1.6, 4: 1.8, 6: 1.8, 8: 2.5, 12: 2.2}, ("MINUTE", "SECOND")),
+    "DAY": ({1: 1.5}, ()),
+    "WEEK": ({1: 1.5}, ("DAY",)),
+    "MONTH": ({1: 1.0, 3: 1.8, 6: 2.8}, ("DAY",)),
+    "YEAR": ({1: 2.0, 5: 3.0, 10: 2.5}, ("DAY",)),
+}
+SEPARATOR = re.compile(r"[^\w{}]{0,3}|T")
+CLEARLY_A_DATE = re.compile(r"[^\W\d]{3}|\d:\d|\d ?[ap]\.?m|\d\D\d+\D\d|\b(19|20)\d{6}\b", re.IGNORECASE)
+HALF_OF_DAY = re.compile(r"(?<![a-z])[ap]\.?m(?![a-z])", re.IGNORECASE)
+
+
+def _changes() -> Iterator[tuple[float, tuple[Call, ...]]]:
+    for name, (steps, finer) in PERIODS.items():
+        for step, step_cost in steps.items():
+            cost, unit = ROUNDING_COST + step_cost, Name[name]
+            down, nearest, up = (("round_time", step, unit, Name[each]) for each in ("DOWN", "NEAREST", "UP"))
+            later, earlier = ("shift", step, unit), ("shift", -step, unit)
+            yield from ((cost + 0.3, (down,)), (cost + 0.5, (nearest,)), (cost + 1.5, (up,)))
+            yield from ((cost + 0.8, (down, later)), (cost + 2.5, (up, earlier)))
+            yield from ((cost + 3.0, (nearest, move)) for move in (later, earlier))
+            for rank, small in enumerate(finer):
+                yield cost + 1.2 + 0.5 * rank, (down, later, ("shift", -1, Name[small]))
+            yield from ((cost + 2.5, (move,)) for move in (later, earlier))
+
+
+CHANGES = list(_changes())
+
+
+class Source(NamedTuple):
+    options: list[Option]
+    moments: Column
+    fields: dict[str, Column]  # those that occur in the outputs, in small letters
+    telling: set[str]  # a pattern must have one of these, or it would not show the rounding
+
+
+class Moments:
+    def __init__(self, examples: Examples, pieces: Found) -> None:
+        self.examples, self.pieces = examples, pieces
+        # Of equal length, so that places in them are places in the outputs.
+        self.targets = [re.sub("[A-Z]+", lambda run: run[0].lower(), target) for target in examples.targets]
+        self.twelve_hours = all(map(HALF_OF_DAY.search, examples.targets))
+
+    def _readings(self, texts: Column, options: list[Option]) -> Iterator[tuple[float, Call, Column]]:
+        """The orders in which these texts are dates. One that the examples or the column do not show is not guessed."""
+        read = {order: found for order in ORDERS if (found := self.examples.apply(("date", Name[order]), texts))}
+        costs = dict(ORDERS)
+        if "DAY_FIRST" in read and "MONTH_FIRST" in read:
+            rows = CHECKED_ROWS if len(options[0].chain) == 1 else CHECKED_ROWS // 100
+            day, month = (
+                self.examples.unreadable((*options[0].chain, ("date", Name[order])), rows)
+                for order in ("DAY_FIRST", "MONTH_FIRST")
+            )
+            if bool(day - month) == bool(month - day):
+                costs |= dict.fromkeys(
+                    ("DAY_FIRST", "MONTH_FIRST"), 0.0 if read["DAY_FIRST"] != read["MONTH_FIRST"] else 9
+                )
+            else:
+                costs |= {"EITHER_ORDER": 9, "DAY_FIRST" if day - month else "MONTH_FIRST": REFUTED}
+        elif "DAY_FIRST" in read or "MONTH_FIRST" in read:
+            del read["EITHER_ORDER"]
+        elif "YEAR_FIRST" in read:
+            costs["YEAR_FIRST"] = 0.0
+        common = [read.get(order) for order in ("DAY_FIRST", "MONTH_FIRST")]
+        doubt = 0.0 if all(map(CLEARLY_A_DATE.search, texts)) else 2.0
+        for order, moments in read.items():
+            if costs[order] < 9 and (not ORDERS[order] or moments not in common):
+                yield READING_COST + costs[order] + doubt, ("date", Name[order]), moments
+
+    def _fields(self, moments: Column) -> dict[str, Column]:
+        known, fields = frozenset.intersection(*(moment.known for moment in moments)), {}
+        for name, (needs, write) in FIELDS.items():
+            if known.issuperset(needs) and write(moments[0].at).lower() in self.targets[0]:
+                texts = tuple([write(moment.at).lower() for moment in moments])
+                if all(map(str.__contains__, self.targets, texts)):
+                    fields[name] = texts
+        self.examples.work += 300 + 20 * len(fields) * len(moments)
+        return fields
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        found: Found = defaultdict(list)
+        for texts, options in self.pieces.items():
+            for cost, call, moments in self._readings(texts, options):
+                found[moments] += [option.then(cost, call) for option in options]
+        ranked = sorted(found, key=lambda moments: cheapest(found[moments], 1)[0].cost)[:SOURCES]
+        sources = []
+        for rank, moments in enumerate(ranked):
+            # A part of a cell reads the same as the whole, but would guess the order where the whole does not.
+            options = [
+                o for o in cheapest(found[moments], SPELLINGS) if o.cost < cheapest(found[moments], 1)[0].cost + 1
+            ]
+            plain = self._fields(moments)
+            sources.append(Source(options, moments, plain, set(plain)))
+            rounded: Found = defaultdict(list)
+            for cost, calls in CHANGES if rank < ROUNDED_SOURCES else ():
+                changed: Column | None = moments
+                for call in calls:
+                    changed = changed and self.examples.apply(call, changed)
+                if changed and changed != moments:
+                    rounded[changed] += [option.then(cost, *calls) for option in options]
+            for changed, ways in rounded.items():
+                fields = self._fields(changed)
+                telling = {name for name, texts in fields.items() if texts != plain.get(name)}
+                sources.append(Source(cheapest(ways, 2 * SPELLINGS), changed, fields, telling))
+        return [source for source in sources if source.telling]
+
+    def _field_cost(self, name: str, earlier: tuple[str, ...], between: str) -> float:
+        cost = FIELD_COST + RARE_FIELDS.get(name, 0.0) + 4.0 * any(other[0] == name[0] for other in earlier)
+        if name[0] in "hH":
+            cost += 2.5 * ((name[0] == "h") != self.twelve_hours)
+        elif name in ("mm", "ss") and earlier:
+            cost += 3.0 * (earlier[-1][0] not in ("hH" if name == "mm" else "m"))
+        if earlier and between in ("", "-") and not {"d", "M", "H"}.isdisjoint((name, earlier[-1])):
+            cost += 0.8  # such spellings are of a fixed width
+        for pair, oddness in (({"M", "dd"}, 2.5), ({"MM", "d"}, 2.5), ({"MMMM", "dd"}, 1.0), ({"MMM", "dd"}, 0.4)):
+            cost += oddness * (name in pair and not pair.isdisjoint(set(earlier) - {name}))
+        return cost + 2.0 * (name[0] == "M" and [other[0] for other in earlier] == ["y", "d"])
+
+    def _patterns(self, source: Source, start: Place) -> Iterator[tuple[float, str, Place]]:
+        """Patterns that match from `start`, in any case, with where they end."""
+        first = self.examples.targets[0]
+        layer: list[tuple[float, str, tuple[str, ...], Place]] = [(0.0, "", (), start)]
+        for _ in range(MAX_FIELDS):
+            grown = []
+            for cost, pattern, names, place in layer:
+                for size in range(4 if names else 1):
+                    between = first[place[0] : place[0] + size]
+                    if not (SEPARATOR.fullmatch(between) and self.examples.stand_at((between,) * len(place), place)):
+                        break
+                    at = [offset + size for offset in place]
+                    self.examples.work += 3 * len(source.fields)
+                    for name, texts in source.fields.items():
+                        if self.targets[0].startswith(texts[0], at[0]) and all(
+                            map(str.startswith, self.targets, texts, at)
+                        ):
+                            total = cost + 0.2 * size + self._field_cost(name, names, between)
+                            end = tuple(map(add, at, map(len, texts)))
+                            grown.append((total, f"{pattern}{between}{{{name}}}", (*names, name), end))
+            layer = sorted(grown, key=lambda entry: entry[0] - sum(entry[3]) / len(start))[:PATTERNS]
+            yield from ((cost, text, end) for cost, text, names, end in layer if not source.telling.isdisjoint(names))
+
+    def at(self, place: Place) -> Iterator[tuple[Column, Option]]:
+        targets = self.examples.targets
+        if all(at and target[at - 1 : at + 1].isdigit() for target, at in zip(targets, place, strict=True)):
+            return
+        for source in self.sources:
+            for cost, pattern, end in self._patterns(source, place):
+                texts = tuple([target[a:b] for target, a, b in zip(targets, place, end, strict=True)])
+                calls: tuple[Call, ...] = (("write_date", pattern),)
+                written = self.examples.apply(calls[0], source.moments) or ()
+                if written != texts:
+                    cases = (case for case in ("upper", "lower") if self.examples.apply((case,), written) == texts)
+                    if not re.search("MMM|EEE|dth", pattern) or (case := next(cases, None)) is None:
+                        continue
+                    cost, calls = cost + 1.2, (*calls, (case,))
+                yield from ((texts, option.then(cost, *calls)) for option in source.options)

@@ -1,0 +1,76 @@
+"""What the parts of the search share: the task, and steps with their costs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from math import log
+from typing import Any, NamedTuple
+
+from tiips_hf.domains.text.language import FAILURES, Call, Chain, Row, bind, runner
+from tiips_hf.dsl import Column
+
+MAX_OPTIONS = 32  # per result
+REFUTED = 4.0  # the cost of a way of reading that fails on a row which another way can read
+Place = tuple[int, ...]  # an offset into each output
+
+
+class Option(NamedTuple):
+    cost: float
+    chain: Chain
+
+    def then(self, cost: float, *calls: Call) -> "Option":
+        return Option(self.cost + cost, self.chain + calls)
+
+
+Found = dict[Column, list[Option]]  # the ways to compute each column of values
+
+
+def cheapest(options: Iterable[Option], count: int) -> list[Option]:
+    return sorted(options, key=lambda option: option.cost)[:count]
+
+
+def index_cost(index: int) -> float:
+    return {1: 0.6, -1: 0.8}.get(index) or 1.2 + log(abs(index)) + 0.5 * (index < 0)
+
+
+def attempt(function: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return function(*arguments)
+    except FAILURES:
+        return None
+
+
+class Examples:
+    def __init__(self, inputs: tuple[Column, ...], targets: Column) -> None:
+        self.inputs, self.targets = inputs, targets
+        self.rows: list[Row] = list(zip(*inputs, strict=True))
+        self.folded = [fold(target) for target in targets]
+        self.other_rows: Sequence[Row] = ()  # whose outputs are unknown
+        self.work = 0
+
+    def apply(self, call: Call, values: Column, copied: bool = False) -> Column | None:
+        """A call's results. None if it fails, or if they must be `copied` into the outputs and are not there."""
+        function, results = bind(call), []
+        try:
+            for value, row, target in zip(values, self.rows, self.folded, strict=True):
+                results.append(result := function(value, row))
+                self.work += 30 + (len(value) // 2 if type(value) is str else 0)
+                if copied and fold(result.strip()) not in target:
+                    return None
+        except FAILURES:
+            return None
+        return tuple(results)
+
+    def occur(self, values: Column) -> bool:
+        """Whether each value is in its output, in any case."""
+        return all(fold(value) in target for value, target in zip(values, self.folded, strict=True))
+
+    def stand_at(self, values: Column, place: Place) -> bool:
+        return all(map(str.startswith, self.targets, values, place))
+
+    def unreadable(self, chain: Chain, limit: int) -> set[int]:
+        """Which of the first other rows a chain fails on."""
+        run = runner(chain)
+        return {number for number, row in enumerate(self.other_rows[:limit]) if attempt(run, row) is None}
+
+
+def fold(text: str) -> str:
+    return text.upper().casefold()  # casefold alone tells the dotless i from its capital

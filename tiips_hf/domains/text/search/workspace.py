@@ -1,0 +1,108 @@
+"""The search for one text task: the likeliest paths through its graph."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from itertools import count
+
+import numpy as np
+
+from tiips_hf.domains.text.language import Chain, Row, runner
+from tiips_hf.domains.text.search.cohesion import Context, follow
+from tiips_hf.domains.text.search.graph import PROGRESS, Graph
+from tiips_hf.domains.text.search.options import Examples, Place, attempt
+from tiips_hf.domains.text.search.probes import made_up, varied_first
+from tiips_hf.domains.text.tokens import chain_of, to_step
+from tiips_hf.dsl import Candidates, Column, State, Step, Workspace, pad
+
+CANDIDATE_RESULTS, CANDIDATE_STEPS = 8, 3
+PATHS_PER_PLACE, ENDINGS, REAL_PROBES = 6, 16, 200
+CLOSE = 6.0  # a path that trails the best to its place by more than this is dropped
+
+Path = tuple[float, Context, tuple[Chain, ...]]
+
+
+class TextWorkspace(Workspace):
+    def __init__(self, inputs: tuple[Column, ...], targets: Column) -> None:
+        self.examples = Examples(inputs, targets)
+        self.graph = Graph(self.examples)
+        self.building = self.graph.build()
+        self.context, self.answers, self.result = cache(self._context), cache(self._answers), cache(self._result)
+
+    def observe(self, rows: Sequence[Row]) -> None:
+        self.examples.other_rows = [rows[number] for number in varied_first(rows)]
+        if rows:
+            self.new_inputs = 10 * REAL_PROBES  # these are the rows that matter, so rivals must agree on all
+
+    def _built(self) -> Graph:
+        for _ in self.building:
+            pass
+        return self.graph
+
+    def _spent(self) -> int:
+        work, self.examples.work = self.examples.work, 0
+        return work
+
+    def candidates(self, state: State) -> Candidates:
+        graph = self._built()
+        results = [result for result, _ in graph.results.get(tuple(map(len, state.output)), ())]
+        results.sort(key=lambda result: -graph.log_odds(result) - PROGRESS * sum(map(len, result)) / len(result))
+        groups = [graph.options(result)[:CANDIDATE_STEPS] for result in results[:CANDIDATE_RESULTS]]
+        steps = [to_step(option.chain) for options in groups for option in options]
+        return Candidates(pad(steps), np.arange(len(groups)).repeat(list(map(len, groups))))
+
+    def finish(
+        self, state: State, prefix: Sequence[Step], max_steps: int
+    ) -> Iterator[tuple[list[tuple[Step, ...]], int]]:
+        for _ in self.building:
+            yield [], self._spent()
+        graph, targets = self.graph, self.examples.targets
+        context = self.context(tuple(prefix))[1]._replace(place=tuple(map(len, state.output)))
+        paths: dict[Place, list[Path]] = defaultdict(list, {context.place: [(0.0, context, ())]})
+        for place, onward in graph.results.items():
+            if place == graph.end or place not in paths:
+                continue
+            kept = _likeliest([path for path in paths.pop(place) if len(path[2]) < max_steps], PATHS_PER_PLACE)
+            for result, end in onward:
+                chain, log_odds = graph.options(result)[0].chain, graph.log_odds(result)
+                for score, context, chains in kept:
+                    gain, after = follow(context, chain, result, targets)
+                    paths[end].append((score + log_odds + gain, after, (*chains, chain)))
+            yield [], 40 * len(onward) * len(kept)
+        yield [tuple(map(to_step, chains)) for _, _, chains in _likeliest(paths[graph.end], ENDINGS)], 0
+
+    def alternatives(self, state: State, result: Column) -> tuple[list[Step], np.ndarray]:
+        options = self._built().options(result)
+        return [to_step(option.chain) for option in options], -np.array([option.cost for option in options])
+
+    def _result(self, step: Step) -> Column:
+        return tuple(map(runner(chain_of(step)), self.examples.rows))
+
+    def _context(self, steps: tuple[Step, ...]) -> tuple[float, Context]:
+        if not steps:
+            return 0.0, Context(self.graph.start)
+        total, context = self.context(steps[:-1])
+        gain, after = follow(context, chain_of(steps[-1]), self.result(steps[-1]), self.examples.targets)
+        return total + gain, after
+
+    def cohesion(self, steps: tuple[Step, ...]) -> float:
+        return self.context(steps)[0]
+
+    @cached_property
+    def probes(self) -> Sequence[Row]:
+        return self.examples.other_rows[:REAL_PROBES] or made_up(self.examples.rows)
+
+    def _answers(self, step: Step) -> list[str | None]:
+        run = runner(chain_of(step))
+        return [attempt(run, row) for row in self.probes]
+
+    def fingerprints(self, programs: Sequence[Sequence[Step]]) -> np.ndarray:
+        numbers: dict[str, int] = defaultdict(count(1).__next__)
+        rows = (zip(*map(self.answers, steps), strict=True) for steps in programs)
+        return np.array([[0 if None in parts else numbers["".join(parts)] for parts in row] for row in rows])
+
+
+def _likeliest(paths: list[Path], limit: int) -> list[Path]:
+    best = heapq.nlargest(limit, paths, key=lambda path: path[0])
+    return [path for path in best if path[0] > best[0][0] - CLOSE]

@@ -1,0 +1,1 @@
+"""Filling a column of a table from its filled cells, and applying the program to other tables."""

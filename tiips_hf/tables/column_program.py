@@ -1,0 +1,93 @@
+"""A text program that knows its columns by name, so that it can be kept and applied to other tables."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from tiips_hf.domains.text import MAX_LENGTH
+from tiips_hf.domains.text.language import FAILURES, Cell, Chain, Row, columns_of, runner
+from tiips_hf.domains.text.tokens import chain_of, to_step
+from tiips_hf.domains.text.words import describe
+from tiips_hf.files import replacing
+from tiips_hf.program import Program, ProgramError
+from tiips_hf.tables.headers import find_column
+
+FORMAT_VERSION = 1
+
+
+def _moved(chain: Chain, places: dict[int, int]) -> Chain:
+    def move(part: object) -> object:
+        return Cell(places[part.column]) if isinstance(part, Cell) else part
+
+    return move(chain[0]), *(tuple(map(move, call)) for call in chain[1:])
+
+
+@dataclass(frozen=True)
+class ColumnProgram:
+    program: Program
+    columns: tuple[str, ...]  # the name of each argument
+    output_column: str
+
+    @classmethod
+    def on_used_columns(cls, program: Program, columns: Sequence[str], output_column: str) -> "ColumnProgram":
+        """Other tables then need only the columns that the program reads."""
+        chains = list(map(chain_of, program.steps))
+        used = sorted(set().union(*map(columns_of, chains))) or [0]
+        places = {column: at for at, column in enumerate(used)}
+        steps = tuple(to_step(_moved(chain, places)) for chain in chains)
+        return cls(Program(program.domain, steps, len(used)), tuple(columns[at] for at in used), output_column)
+
+    @classmethod
+    def load(cls, path: str | PathLike) -> "ColumnProgram":
+        try:
+            saved = json.loads(Path(path).read_bytes())
+            if saved["format_version"] != FORMAT_VERSION:
+                raise ValueError(
+                    f"it has format version {saved['format_version']}; this release reads {FORMAT_VERSION}"
+                )
+            columns, text, output_column = saved["columns"], saved["program"], saved["output_column"]
+            if type(columns) is not list or {type(each) for each in (*columns, text, output_column)} != {str}:
+                raise ValueError("the program and the names of its columns must be text")
+            if saved["domain"] != "text":
+                raise ValueError(f"its domain is {saved['domain']!r:.40}, and tables need text")
+            if (program := Program.parse(text, "text")).arity != len(columns):
+                raise ValueError(f"it takes {program.arity} column(s), and names {len(columns)}")
+        except KeyError as error:
+            raise ValueError(f"{path} is not a saved program: it has no {error}") from None
+        except (ValueError, TypeError, RecursionError) as error:
+            raise ValueError(f"{path} is not a saved program: {error}") from None
+        return cls(program, tuple(columns), output_column)
+
+    def save(self, path: str | PathLike) -> None:
+        saved = {"format_version": FORMAT_VERSION, "domain": self.program.domain, "program": str(self.program)}
+        saved |= {"columns": self.columns, "output_column": self.output_column}
+        with replacing(Path(path)) as draft:
+            draft.write_text(json.dumps(saved, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+    def to_python(self) -> str:
+        """Source that defines `program`, and in `COLUMNS` the names of its arguments."""
+        return f"{self.program.to_python()}\n\nCOLUMNS = {list(self.columns)!r}\n"
+
+    def on_table(self, names: Sequence[str]) -> Callable[[Row], list[str]]:
+        """From a row with these columns to the result of each step. Raises ProgramError where there is no answer."""
+        places = [find_column(name, names) for name in self.columns]
+        steps = [runner(chain_of(step)) for step in self.program.steps]
+
+        def run(row: Row) -> list[str]:
+            cells = [row[at] for at in places]
+            if not any(map(str.strip, cells)):
+                raise ProgramError("the input is empty")
+            if max(map(len, cells)) > MAX_LENGTH:
+                raise ProgramError(f"a cell has more than {MAX_LENGTH:,} characters")
+            try:
+                return [step(cells) for step in steps]
+            except FAILURES:
+                raise ProgramError("the program has no answer") from None
+
+        return run
+
+    def __str__(self) -> str:
+        """The program in words."""
+        return describe(list(map(chain_of, self.program.steps)), self.columns)

@@ -1,0 +1,151 @@
+"""Decides what to write into a column's empty cells, and which to leave. It knows no file format."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+from tiips_hf.domains.text import MAX_LENGTH
+from tiips_hf.domains.text.language import MAX_COLUMNS, Row, columns_of
+from tiips_hf.domains.text.search.probes import outline
+from tiips_hf.domains.text.tokens import chain_of
+from tiips_hf.domains.text.words import quoted
+from tiips_hf.program import ProgramError
+from tiips_hf.result import Result
+from tiips_hf.tables.column_program import ColumnProgram
+from tiips_hf.tables.headers import find_column
+from tiips_hf.tables.learning import Learner, Lesson, as_function
+from tiips_hf.tasks import Task
+
+Solve = Callable[[Task], Result]
+
+
+@dataclass
+class Filling:
+    """Rows go by the numbers or labels that their table gives them."""
+
+    program: ColumnProgram | None = None
+    answers: dict[Any, str] = field(default_factory=dict)  # what was written
+    remaining: dict[Any, str] = field(default_factory=dict)  # why each of these cells stays empty
+    conflicts: dict[Any, str] = field(default_factory=dict)  # filled rows on which the program does something else
+    next_row: Any = None  # filling it in is likely to settle the most others
+    table: Any = None  # the filled copy, where the table is a DataFrame or a Dataset
+
+
+class Verdict(NamedTuple):
+    answer: str | None
+    doubt: str | None = None
+    question: Hashable = None  # the same for rows that one more example would settle together
+
+
+def _traits(text: str) -> tuple[bool, bool]:
+    return not text.strip(), any(map(str.isalpha, text))
+
+
+class Judge:
+    """Whether the filled rows decide the answer for another."""
+
+    def __init__(self, lesson: Lesson, program: ColumnProgram, names: Sequence[str], filled: Sequence[Row]) -> None:
+        self.run, self.rivals = program.on_table(names), list(map(as_function, lesson.rivals))
+        self.memorises = not any(columns_of(chain_of(step)) for step in program.program.steps)
+        self.seen = [set[int]() for _ in program.program.steps]  # the traits that each step has shown
+        for row in filled:
+            for seen, part in zip(self.seen, self._parts(row), strict=False):
+                seen.update(at for at, trait in enumerate(_traits(part)) if trait)
+
+    def _parts(self, row: Row) -> list[str]:
+        try:
+            return self.run(row)
+        except ProgramError:
+            return []
+
+    def __call__(self, row: Row) -> Verdict:
+        try:
+            answer = "".join(parts := self.run(row))
+        except ProgramError as error:
+            return Verdict(None, str(error), (str(error), outline(row)))
+        others = [rival(row) for rival in self.rivals]
+        question = tuple(other != answer for other in others)
+        if self.memorises:
+            return Verdict(answer, "the program only repeats the filled cells")
+        if differing := [other for other in others if other not in (answer, None)]:
+            return Verdict(answer, f"it could be {quoted(answer):.80} or {quoted(differing[0]):.80}", question)
+        is_new = (
+            trait and at not in seen
+            for seen, part in zip(self.seen, parts, strict=True)
+            for at, trait in enumerate(_traits(part))
+        )
+        if None in others or any(is_new):
+            return Verdict(answer, f"it is unlike the filled rows; the best guess is {quoted(answer):.80}", question)
+        return Verdict(answer)
+
+
+def input_columns(names: Sequence[str], target: int, inputs: Sequence[str] | None) -> list[int]:
+    if inputs:
+        places = list(dict.fromkeys(find_column(name, names) for name in inputs))
+    else:
+        places = [at for at in range(len(names)) if at != target]
+    if target in places or not places:
+        raise ValueError(f"{names[target]!r} needs other columns to be computed from")
+    if len(places) > MAX_COLUMNS:
+        raise ValueError(f"there are {len(places)} input columns and the limit is {MAX_COLUMNS}; name the inputs")
+    return places
+
+
+def _check_lengths(filled: dict[Any, tuple[tuple[str, ...], str]], names: Sequence[str]) -> None:
+    for label, (row, output) in filled.items():
+        for name, cell in zip(names, (*row, output), strict=True):
+            if len(cell) > MAX_LENGTH:
+                raise ValueError(
+                    f"row {label}, column {name!r}: {len(cell):,} characters, and the limit is {MAX_LENGTH:,}; "
+                    "name the inputs if this column is not one"
+                )
+
+
+def _next_row(verdicts: dict[Any, Verdict]) -> Any:
+    groups: dict[Hashable, list[Any]] = defaultdict(list)
+    for label, verdict in verdicts.items():
+        groups[verdict.question].append(label)
+    # Rows that the program can answer come first: one that it cannot may be beyond the language.
+    return max(groups.values(), key=lambda labels: (verdicts[labels[0]].answer is not None, len(labels)))[0]
+
+
+def fill_cells(
+    solve: Solve, names: Sequence[str], column: str, rows: dict[Any, tuple[tuple[str, ...], str]], guess: bool = False
+) -> Filling:
+    """`rows` holds each row's input cells, which have these `names`, and its cell in `column`."""
+    filled = {label: row for label, row in rows.items() if row[1].strip()}
+    empty = {
+        label: cells for label, (cells, output) in rows.items() if not output.strip() and any(map(str.strip, cells))
+    }
+    if not filled:
+        raise ValueError(f"column {column!r} has no filled cell to learn from; fill in two or three")
+    _check_lengths(filled, [*names, column])
+    readable = [cells for cells in empty.values() if max(map(len, cells)) <= MAX_LENGTH]
+    learner = Learner(solve, list(filled.values()), readable)
+    if (lesson := learner.learn()) is None:
+        reason = "the search timed out" if learner.timed_out else "no program fits the filled rows"
+        outputs = Counter(cells for cells, _ in set(filled.values()))
+        twins = [label for label, (cells, _) in filled.items() if outputs[cells] > 1]
+        conflicts = dict.fromkeys(twins, "another row has the same input and another value")
+        return Filling(remaining=dict.fromkeys(empty, reason), conflicts=conflicts)
+
+    program, run = ColumnProgram.on_used_columns(lesson.program, names, column), as_function(lesson.program)
+    filling = Filling(program)
+    for label, (cells, output) in filled.items():
+        if (cells, output) in lesson.conflicts:
+            expected = "has no answer" if (answer := run(cells)) is None else f"gives {quoted(answer):.80}"
+            filling.conflicts[label] = f"it has {quoted(output):.80}, and the program {expected}"
+    judge = cache(Judge(lesson, program, names, [cells for cells, _ in learner.examples]))
+    undecided = {}
+    for label, cells in empty.items():
+        answer, doubt, _ = verdict = judge(cells)
+        if answer is not None and (guess or not (doubt or filling.conflicts)):
+            filling.answers[label] = answer
+        else:
+            filling.remaining[label] = doubt or "some filled rows conflict with the program"
+            undecided[label] = verdict
+    if undecided and not filling.conflicts:
+        filling.next_row = _next_row(undecided)
+    return filling
