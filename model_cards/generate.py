@@ -1,8 +1,10 @@
 """Writes each bundled model's card from its recipes and measured results: `python -m tiips_hf.model_cards.generate`."""
 
 import json
+from functools import partial
 from pathlib import Path
 from string import Template
+from typing import NamedTuple
 
 from huggingface_hub import EvalResult, ModelCardData
 
@@ -17,11 +19,36 @@ FOLDER = Path(__file__).parent
 RESULTS = FOLDER / "results.json"  # written by benchmarks/accuracy.py
 COMPUTE = FOLDER / "compute.json"  # per domain, the recipes in order, with their hardware and minutes per model
 
-LIMITS = {
-    "lists": "- They were trained on 3 examples of one or two arguments, with at most 5 numbers between -50 and 50. On "
-    "other\n  inputs they rank steps less well, so the search is slower. The language has no constants or conditions.",
-    "strings": "- They were trained on 4 examples of at most 20 random characters, not on real text, and see only an "
-    "input's first\n  60 characters. The language reads printable ASCII only, and cannot write a hyphen.",
+
+class Facts(NamedTuple):
+    """What differs between the cards, beyond their figures."""
+
+    limits: str
+    data: str = "random programs on random inputs, from the\ntraining side of the `in_distribution` split."
+    tests: str = (
+        "On ExeDec's released test tasks (CC BY 4.0, DeepMind Technologies Limited), with up to 10 held-out inputs.\n"
+        "These models have seen every kind of composition, so no score here measures compositional generalisation."
+    )
+    test_set: tuple[str, str] = ("exedec", "ExeDec test sets")
+
+
+FACTS = {
+    "lists": Facts(
+        "- They were trained on 3 examples of one or two arguments, with at most 5 numbers between -50 and 50. On "
+        "other\n  inputs they rank steps less well, so the search is slower. The language has no constants or conditions."
+    ),
+    "strings": Facts(
+        "- They were trained on 4 examples of at most 20 random characters, not on real text, and see only an "
+        "input's first\n  60 characters. The language reads printable ASCII only, and cannot write a hyphen."
+    ),
+    "text": Facts(
+        "- They see about 40 characters of a row's first five columns, and were trained on Latin script. The search\n"
+        "  itself reads everything. The language has no conditions, and knows months and weekdays in English only.",
+        "model-written programs on made-up columns of names,\naddresses, codes, paths, amounts and dates (with Faker).",
+        "On about half of the PROSE text transformations (Microsoft PROSE team) and of the SyGuS string tasks (the\n"
+        "SyGuS-Comp organisers, Woosuk Lee and co-authors), from three examples, with up to 50 held-out rows.",
+        ("prose-sygus", "PROSE and SyGuS tasks"),
+    ),
 }
 
 
@@ -40,12 +67,13 @@ def _training(domain: str) -> str:
 def render(domain: str) -> str:
     name, ((inputs,), targets) = BUNDLED[domain], get_domain(domain).example
     scores = [row for rows in json.loads(RESULTS.read_text())[domain].values() for row in rows]
+    facts, show = FACTS[domain], partial(json.dumps, ensure_ascii=False)
     columns = ("split", "mode", "strategy", "tasks", "fit", "right")
     evaluations = [
         EvalResult(
             task_type="program-synthesis",
-            dataset_type="exedec",
-            dataset_name="ExeDec test sets",
+            dataset_type=facts.test_set[0],
+            dataset_name=facts.test_set[1],
             dataset_config=f"{domain}-{row['split']}",
             metric_type=metric,
             metric_name=f"{metric} ({row['mode']}, {row['strategy']})",
@@ -65,17 +93,14 @@ def render(domain: str) -> str:
     text = Template((FOLDER / "template.md").read_text()).substitute(
         name=name,
         domain=domain,
-        split=load_recipe(domain).split,
-        example=", ".join(
-            f"({json.dumps(given)}, {json.dumps(target)})" for given, target in zip(inputs, targets, strict=True)
-        ),
+        example=", ".join(f"({show(given)}, {show(target)})" for given, target in zip(inputs, targets, strict=True)),
         training=_training(domain),
         results=table([column.title() for column in columns], ([row[key] for key in columns] for row in scores)),
-        limits=LIMITS[domain],
+        **facts._asdict(),
     )
     return f"---\n{data.to_yaml()}\n---\n{text}"
 
 
 if __name__ == "__main__":
     for domain, name in BUNDLED.items():
-        (FOLDER / f"{name}.md").write_text(render(domain))
+        (FOLDER / f"{name}.md").write_text(render(domain), encoding="utf-8")

@@ -1,3 +1,4 @@
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -7,7 +8,7 @@ import torch
 from tiips_hf import StepCollator, TiipsConfig, TiipsPair, TiipsProcessor, TiipsSubgoalModel, TiipsSynthesizer
 from tiips_hf.configuration_tiips import ROLES
 from tiips_hf.dataset_builders.steps import SampledSteps
-from tiips_hf.decoding import beam_search, score_sequences
+from tiips_hf.decoding import EVEN_SHARE, beam_search, score_sequences
 from tiips_hf.dsl import BOS, EOS, SEPARATOR, Query, pad
 from tiips_hf.layers import relative_bucket
 
@@ -103,11 +104,16 @@ class TestEitherModel:
 
         starts = [0.0, -0.5]
         encoding = self.model.encoder(**self.processor(self.queries[:2]))
-        found = beam_search(self.model, encoding, starts, allowed, 8, lambda work: None)
+        found = beam_search(self.model, encoding, starts, allowed, lambda *sequence: sequence, 8, lambda work: None)
         sequences = [(), (SEPARATOR,), (5,), *((a, b) for a in (SEPARATOR, 5) for b in (SEPARATOR, 5))]
+
+        def score(source, tokens):
+            labels = torch.tensor([(*tokens, EOS)[:2]])  # the end after two tokens is forced, and so free
+            odds = self.model(**self.processor([self.queries[source]]), labels=labels).logits[0].softmax(-1)
+            return ((1 - EVEN_SHARE) * odds.gather(1, labels.T) + EVEN_SHARE / 3).log().sum().item()
+
         expected = {
-            (source, tokens): start
-            + log_probability(self.model, self.processor([self.queries[source]]), (*tokens, EOS))
+            (source, tokens): start + score(source, tokens)
             for source, start in enumerate(starts)
             for tokens in sequences
         }
@@ -115,6 +121,16 @@ class TestEitherModel:
         assert np.allclose(
             [decoded.score for decoded in found], [expected[decoded[:2]] for decoded in found], atol=1e-3
         )
+
+    def test_sequences_with_no_outcome_or_a_repeated_one_take_no_place(self):
+        def allowed(source, prefix):
+            return [EOS] if prefix else [5, 6, 7, 8]
+
+        encoding = self.model.encoder(**self.processor(self.queries[:1]))
+        search = partial(beam_search, self.model, encoding, [0.0], allowed, spend=lambda work: None)
+        best, second, third, fourth = (decoded.tokens for decoded in search(lambda _, tokens: tokens, 4))
+        outcomes = {best: None, second: "a", third: "a", fourth: "b"}
+        assert [decoded.tokens for decoded in search(lambda _, tokens: outcomes[tokens], 2)] == [second, fourth]
 
 
 def test_a_saved_pair_and_processor_load_unchanged(tiny_pair, domain, tmp_path):

@@ -93,10 +93,11 @@ def test_the_share_of_final_targets_is_a_setting(domain, share, guided):
     assert [list(filter(None, ids)) for ids in shown] == goals
 
 
-def test_bundled_models_are_the_ones_that_their_recipes_build(domain):
-    pair = TiipsPair.from_pretrained(BUNDLED[domain.name])
+@pytest.mark.parametrize("name", BUNDLED)
+def test_bundled_models_are_the_ones_that_their_recipes_build(name):
+    pair = TiipsPair.from_pretrained(BUNDLED[name])
     for role in ROLES:
-        built = build_model(load_recipe(domain.name), role, init=BUNDLED[domain.name])
+        built = build_model(load_recipe(name), role, init=BUNDLED[name])
         assert torch.equal(built.head.weight, getattr(pair, role).head.weight)
 
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
+from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,8 +30,11 @@ from tiips_hf.training.train import processor_minutes, train
 
 MAIN = "main"
 ABLATED_DOMAIN, ABLATED_SPLIT = "lists", "switch_order"
+ABLATION_SHARE = 0.25  # of the training steps; the ablations have a control of their own
 GENERATE = [("generate", strategy) for strategy in STRATEGIES]
 METHODS = [*GENERATE, *(("rank", strategy) for strategy in STRATEGIES), ("exhaustive", "none")]
+
+ABLATED_METHODS = [("generate", "tiips"), ("generate", "baseline")]
 
 
 class Ablation(NamedTuple):
@@ -42,6 +46,7 @@ class Ablation(NamedTuple):
 
 
 ABLATIONS = {
+    "control": Ablation({}, {}, {}),
     "no_masks": Ablation({}, {}, {"masks": False}),
     "no_final_targets": Ablation({}, {"synthesizer": {"final_target_share": 0.0}}, {}),
     "no_excerpts": Ablation({}, {role: {"excerpt_share": 0.0} for role in ROLES}, {}),
@@ -69,7 +74,7 @@ class Run:
 
     @property
     def methods(self) -> list[tuple[str, str]]:
-        return METHODS if self.variant == MAIN else GENERATE
+        return METHODS if self.variant == MAIN else ABLATED_METHODS
 
     @property
     def digest(self) -> str:
@@ -78,7 +83,10 @@ class Run:
 
     def without(self, variant: str) -> "Run":
         changes, per_model, settings = ABLATIONS[variant]
-        models = {role: replace(model, **per_model.get(role, {})) for role, model in self.recipe.models.items()}
+        models = {}
+        for role, model in self.recipe.models.items():
+            training = model.training | {"max_steps": ceil(ABLATION_SHARE * model.training["max_steps"])}
+            models[role] = replace(model, training=training, **per_model.get(role, {}))
         return Run(replace(self.recipe, models=models, **changes), variant, settings)
 
 

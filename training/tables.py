@@ -9,7 +9,7 @@ import pandas as pd
 from tiips_hf.configuration_tiips import ROLES
 from tiips_hf.domains.splits import SPLITS
 from tiips_hf.markdown import table
-from tiips_hf.training.study import ABLATED_DOMAIN, ABLATED_SPLIT, ABLATIONS, MAIN, METHODS
+from tiips_hf.training.study import ABLATED_DOMAIN, ABLATED_METHODS, ABLATED_SPLIT, ABLATIONS, MAIN, METHODS
 
 RESAMPLES = 2_000
 MEAN = "mean"  # of the five generalisation splits
@@ -104,8 +104,8 @@ def _answers(rows: pd.DataFrame) -> list[Sequence[str]]:
 def _ablations(rows: pd.DataFrame) -> list[Sequence[str]]:
     rows = rows[(rows.split == ABLATED_SPLIT) & (rows.seed == 0)]
     return [
-        [variant, *(estimate(of_method(rows, each, variant), "fit", ABLATED_SPLIT).text() for each in METHODS[:3])]
-        for variant in (MAIN, *ABLATIONS)
+        [variant, *(estimate(of_method(rows, each, variant), "fit", ABLATED_SPLIT).text() for each in ABLATED_METHODS)]
+        for variant in ABLATIONS
     ]
 
 
@@ -155,5 +155,5 @@ def tables(rows: pd.DataFrame) -> dict[str, str]:
         ]
         found[f"{domain} comparisons"] = table(header, _answers(own))
         if domain == ABLATED_DOMAIN:
-            found["ablations"] = table([f"Fit on {ABLATED_SPLIT}", *map(label, METHODS[:3])], _ablations(own))
+            found["ablations"] = table([f"Fit on {ABLATED_SPLIT}", *map(label, ABLATED_METHODS)], _ablations(own))
     return found

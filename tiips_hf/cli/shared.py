@@ -23,9 +23,7 @@ Mode = Annotated[str, Option(help=f"Where steps come from: {', '.join(MODES)}.")
 NumBeams = Annotated[int, Option(help="Beam size. In rank mode, the widths are multiples of it.")]
 MaxSteps = Annotated[
     int | None,
-    Option(
-        help="Longest program. By default 10 less the inputs for lists, 30 for strings (10 in generate), and 40 for text."
-    ),
+    Option(help="Longest program. By default 10 less the inputs (lists), 30 (strings; 10 in generate) or 40 (text)."),
 ]
 Timeout = Annotated[float, Option(help="Safety stop, in seconds per task.")]
 Bound = Annotated[int | None, Option(help="Fail steps that make larger numbers. The paper's benchmark has 50.")]

@@ -27,6 +27,7 @@ MARKS = {",.": 0.0, ".,": 1.0, " ,": 1.8, " .": 2.5, "'.": 2.5}
 STEPS = {"1": 0.3, "5": 0.8, "2.5": 1.6, "2": 1.8, "1.5": 3.0, "3": 3.0, "4": 3.5, "6": 3.5, "1.2": 4.0}
 DIRECTIONS = {"NEAREST": 0.3, "DOWN": 0.6, "UP": 1.0, "TOWARD_ZERO": 1.6}
 ROUNDING_COST, SCALING_COST = 2.0, 2.0
+UNSHOWN_COST = 2.5  # of reading and writing a number where every example merely copies its digits
 
 Change = tuple[float, tuple[Call, ...]]
 
@@ -157,9 +158,13 @@ class Amounts:
                 # Equal numbers may differ in the zeros that they were read with.
                 ways[tuple(map(str, changed))] += [option.then(cost, *calls) for option in options]
         found = []
+        if_unchanged = UNSHOWN_COST * (texts in self.pieces)
         for digits in sorted(ways, key=lambda digits: cheapest(ways[digits], 1)[0].cost)[:SOURCES]:
             options = cheapest(ways[digits], 3 * SPELLINGS)
             for cost, writing in writings:
                 if self.examples.apply(writing, tuple(map(Decimal, digits))) == texts:
-                    found += [option.then(cost, writing) for option in options]
+                    # A number that was changed no longer has the digits that it was read with.
+                    if_changed = 1.5 * writing[1].endswith("?")
+                    extras = (if_unchanged if each.chain[-1][0] == "number" else if_changed for each in options)
+                    found += [each.then(cost + extra, writing) for each, extra in zip(options, extras, strict=True)]
         return cheapest(found, MAX_OPTIONS)

@@ -97,7 +97,10 @@ class Cutter:
     def starts(self, values: Column) -> Iterator[Cut]:
         for cost, what, index, places in self.anchors(values):
             is_kind = isinstance(what, Name)
-            for name, side, extra in (("after", 1, BOUNDARY_OF_KIND * is_kind), ("starting_at", 0, 1.2)):
+            for name, side, extra in (
+                ("after", 1, BOUNDARY_OF_KIND * is_kind),
+                ("starting_at", 0, 1.2 + 0.5 * is_kind),
+            ):
                 left = tuple([value[place[side] :] for value, place in zip(values, places, strict=True)])
                 yield cost + extra, (name, what, index), left
         yield from self._by_position(values, {"drop": 2.8, "take_last": 2.2, "from_position": 0})
@@ -105,7 +108,10 @@ class Cutter:
     def ends(self, values: Column) -> Iterator[Cut]:
         for cost, what, index, places in self.anchors(values):
             is_kind = isinstance(what, Name)
-            for name, side, extra in (("before", 0, BOUNDARY_OF_KIND * is_kind), ("ending_with", 1, 1.5)):
+            for name, side, extra in (
+                ("before", 0, BOUNDARY_OF_KIND * is_kind),
+                ("ending_with", 1, 1.5 + 0.8 * is_kind),
+            ):
                 left = tuple([value[: place[side]] for value, place in zip(values, places, strict=True)])
                 yield cost + extra, (name, what, index), left
         yield from self._by_position(values, {"take": 1.8, "drop_last": 2.8})
@@ -116,6 +122,10 @@ class Cutter:
             if isinstance(what, Name):
                 yield cost, ("match", what, index), tuple([v[a:b] for v, (a, b) in zip(values, places, strict=True)])
         shared = _literals(values)
+        for cell in self.cells_within(values):
+            for index in (1, -1):
+                if (part := self.examples.apply(("split", cell, index), values)) is not None:
+                    yield 3.0 + index_cost(index), ("split", cell, index), part
         for delimiter in dict.fromkeys([*symbols(values), *gaps(values)][:MAX_LITERALS]):
             fields = [value.split(delimiter) for value in values]
             for index in _indices(min(map(len, fields)), MAX_FIELD):
