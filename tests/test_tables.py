@@ -48,6 +48,7 @@ SAVED_AS = {
     "no last line end": str.rstrip,
     "empty rows": lambda text: "\n" + text.replace("\n", "\n,,,\n\n"),
     "title": lambda text: "Last,,,\nAs of May, 2024\n\n" + text,
+    "quoted title": lambda text: '"Q1" report\nSorted by,last\n' + text,
     "letter case": lambda text: text.replace("last", " LAST ", 1),
 }
 
@@ -79,6 +80,7 @@ def test_another_encoding_is_asked_for_and_kept(tiips, encoding):
         ("--column b", "a,b\nx,\n", "no filled cell"),
         ("--column b", "a,b,b\nx,y,z\n", "several columns"),
         ("--column b", "", "empty"),
+        ("--column kind", "a,b\nx,Kind\ny,\n", "no column 'kind'"),
         ("--column last --save-program t.csv", PEOPLE, "overwritten"),
     ],
 )
@@ -124,6 +126,30 @@ def test_nothing_written_is_a_formula_and_negative_numbers_stay_numbers(tiips):
     assert column(result, "b")[2:] == ["'=1+1", "'+SUM(A1)", "'-2+3", "'@cmd", "-5", "-1234.50"]
 
 
+UNSAFE = {
+    "a unit": ("$1,234.5|1234.50;$7|7.00;$80.1|80.10;$9|", "$5k|"),
+    "a spreadsheet's error": ("1234.5|1234.50;7|7.00;9|", "#DIV/0!|"),
+    "a century": ("25/03/85|1985-03-25;14/07/72|1972-07-14;02/03/91|", "05/03/45|"),
+    "both orders": ("25/03/2024|March;14/07/2023|July;13/01/2020|", "04/05/2024|;03/25/2024|"),
+    "a slip": ("Ann Lee|Lee;Bo King|Kng", "Di Ross|"),
+}
+
+
+@pytest.mark.parametrize(("known", "unsafe"), UNSAFE.values(), ids=UNSAFE)
+def test_rows_that_only_seem_decided_stay_empty(tiips, known, unsafe):
+    cells = [
+        line.split("|")[1]
+        for line in tiips("fill t.csv --column b", f"a|b;{known};{unsafe}".replace(";", "\n")).stdout.splitlines()
+    ]
+    assert [bool(cell) for cell in cells[1:]] == [True] * len(known.split(";")) + [False] * len(unsafe.split(";"))
+
+
+def test_a_rare_kind_of_row_is_noticed_among_many_beside_an_unrelated_column(tiips):
+    rows = [f"Al Wu{'u' * (n % 5)},{f'{n:b}'.replace('0', 'a ').replace('1', '-')}," for n in range(400)]
+    table = "\n".join(["name,note,last", "Bo Li,x,Li", "Cy Young,y,Young", *rows, "Ann van Dyke,z,"])
+    assert [bool(cell) for cell in column(tiips("fill t.csv --column last", table), "last")] == [True] * 402 + [False]
+
+
 def test_constant_examples_fill_nothing_by_default(tiips):
     result = tiips("fill t.csv --column b", "a,b\nOslo,Norway\nRome,\n")
     assert (result.exit_code, column(result, "b")) == (1, ["Norway", ""])
@@ -133,7 +159,7 @@ def test_a_saved_program_runs_on_other_columns_without_torch(tiips):
     tiips("fill t.csv --column last --save-program p.json --save-python p.py", PEOPLE + OPEN)
     exec(Path("p.py").read_text(), module := {})
     assert (module["COLUMNS"], module["program"]("Cy Young")) == (["name"], "Young")
-    code = "import sys; from tiips_hf.cli import main\ntry: main()\nfinally: assert not {'torch', 'numba'} & {*sys.modules}"
+    code = "import sys, tiips_hf.cli\ntry: tiips_hf.cli.main()\nfinally: assert not {'torch', 'numba'} & {*sys.modules}"
     done = subprocess.run(
         [sys.executable, "-c", code, "run", "p.json", "-"], input=b"x;NAME\r\n01;Al Wu\r\n02;\r\n", capture_output=True
     )
@@ -178,6 +204,24 @@ def test_a_frame_keeps_its_types_and_index_and_is_not_changed(bundled):
     pd.testing.assert_frame_equal(frame, before)
     pd.testing.assert_frame_equal(filling.table, before.assign(cost=[1.5, 20.0, 1003.25, None, 2000.15]))
     assert (list(filling.remaining), filling.next_row, filling.program.columns) == ([3], 3, ("price",))
+
+
+@pytest.mark.parametrize(
+    ("inputs", "expected"),
+    [
+        (
+            ["14/07/2023", "25/06/2024", "17/01/2020"],
+            pd.to_datetime(["2023-07-14", "2024-06-25", "2020-01-17"]).tz_localize("Europe/Paris"),
+        ),
+        (["b-1", "a-2", "c-3"], pd.Categorical(["b", "a", "c"], ["z", "b", "a", "c"], ordered=True)),
+        (["n7", "n12", "n300"], pd.array([7, 12, None], "Int8")),
+        (["57%", "7%", "12%"], pd.array([57 * 0.01, 7 * 0.01, 0.12], "float64")),
+    ],
+)
+def test_answers_take_the_type_of_their_column(bundled, inputs, expected):
+    frame = pd.DataFrame({"a": inputs, "b": expected})
+    gapped = frame.assign(b=frame.b.mask(frame.index == 2))
+    pd.testing.assert_frame_equal(fill(gapped, "b", frame.columns[:1], pipeline=bundled("text")).table, frame)
 
 
 def test_a_dataset_keeps_its_features_and_order():

@@ -44,7 +44,7 @@ def pipeline_loader(model: str | None, device: str) -> Callable[[str], "TiipsPip
 
     @cache
     def load(name: str) -> "TiipsPipeline":
-        say(f"Using {name}. (The first run compiles the search, which takes up to half a minute.)")
+        say(f"Using {name}. (The first run compiles some code, which takes up to half a minute.)")
         from transformers.utils.logging import disable_progress_bar
 
         from tiips_hf.pipeline import TiipsPipeline

@@ -1,9 +1,9 @@
 """`tiips fill` and `tiips run`."""
 
-import io
+import codecs
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -18,6 +18,7 @@ from tiips_hf.program import ProgramError
 from tiips_hf.settings import Settings
 
 if TYPE_CHECKING:
+    from tiips_hf.tables.csv_files import CsvTable
     from tiips_hf.tables.filling import Filling
 
 NAMED_ROWS = 20
@@ -28,14 +29,11 @@ Encoding = Annotated[str, Option(help="Of the table, and of the output.")]
 
 
 @contextmanager
-def _writing(path: Path | None, encoding: str) -> Iterator[TextIO]:
+def _writing(path: Path | None, encoding: str) -> Iterator[TextIO | codecs.StreamWriter]:
     try:
         if path is None:
-            stream = io.TextIOWrapper(sys.stdout.buffer, encoding, newline="")
-            try:
-                yield stream
-            finally:
-                stream.detach()
+            yield codecs.getwriter(encoding)(sys.stdout.buffer)  # a text wrapper would leave out UTF-16's mark
+            sys.stdout.flush()
         else:
             with replacing(path) as draft, draft.open("w", encoding=encoding, newline="") as stream:
                 yield stream
@@ -43,6 +41,15 @@ def _writing(path: Path | None, encoding: str) -> Iterator[TextIO]:
         raise ValueError(
             f"{error.object[error.start]!r} cannot be written in {encoding}; save the table as UTF-8"
         ) from None
+
+
+def _open(table: typer.FileBinaryRead, encoding: str, wanted: Sequence[str]) -> "CsvTable":
+    from tiips_hf.tables.csv_files import CsvTable
+
+    sheet = CsvTable(table, encoding, wanted)
+    if sheet.header.number > 1:
+        say(f"Row {sheet.header.number} is taken as the header.")
+    return sheet
 
 
 def _check_distinct(table: Path | None, *others: Path | None) -> None:
@@ -99,18 +106,22 @@ def fill(
     device: Device = "cpu",
 ) -> None:
     """Fill a column's empty cells from its filled ones. Exits with 1 if cells remain or filled rows conflict."""
-    from tiips_hf.tables.csv_files import CsvTable, undefuse
+    from tiips_hf.tables.csv_files import undefuse
     from tiips_hf.tables.filling import fill_cells, input_columns
     from tiips_hf.tables.headers import find_column, has_column
 
     Settings(strategy, mode, timeout=timeout)
     _check_distinct(Path(table.name), save_program, save_python)
     _check_distinct(None, output, save_program, save_python)
-    sheet = CsvTable(table, encoding, [column])
+    sheet = _open(table, encoding, [column])
     target, records = find_column(column, sheet.names), list(sheet)
     named = [name for each in inputs or () for name in ([each] if has_column(each, sheet.names) else each.split(","))]
     places = input_columns(sheet.names, target, named)
-    rows = {number: (tuple([cells[at] for at in places]), undefuse(cells[target])) for number, cells, _ in records}
+    rows = {
+        number: (tuple([cells[at] for at in places]), undefuse(cells[target]))
+        for number, cells, _ in records
+        if any(map(str.strip, cells))
+    }
     pipelines = pipeline_loader(model, device)
     filling = fill_cells(
         lambda task: pipelines("text")(task, strategy=strategy, mode=mode, timeout=timeout),
@@ -147,12 +158,11 @@ def run(
 ) -> None:
     """Apply a saved program to a table, adding its column or filling its gaps. Exits with 1 if a row fails."""
     from tiips_hf.tables.column_program import ColumnProgram
-    from tiips_hf.tables.csv_files import CsvTable
     from tiips_hf.tables.headers import find_column, has_column
 
     _check_distinct(program, output)
     saved = ColumnProgram.load(program)
-    sheet, column = CsvTable(table, encoding, saved.columns), column or saved.output_column
+    sheet, column = _open(table, encoding, saved.columns), column or saved.output_column
     apply, is_new = saved.on_table(sheet.names), not has_column(column, sheet.names)
     target = len(sheet.names) if is_new else find_column(column, sheet.names)
     failures: dict[int, str] = {}

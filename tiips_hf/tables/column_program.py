@@ -15,6 +15,8 @@ from tiips_hf.program import Program, ProgramError
 from tiips_hf.tables.headers import find_column
 
 FORMAT_VERSION = 1
+EMPTY_INPUT = "the input is empty"
+SPREADSHEET_ERRORS = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
 
 
 def _moved(chain: Chain, places: dict[int, int]) -> Chain:
@@ -78,7 +80,9 @@ class ColumnProgram:
         def run(row: Row) -> list[str]:
             cells = [row[at] for at in places]
             if not any(map(str.strip, cells)):
-                raise ProgramError("the input is empty")
+                raise ProgramError(EMPTY_INPUT)
+            if not SPREADSHEET_ERRORS.isdisjoint(cells):
+                raise ProgramError("the input is a spreadsheet's error")
             if max(map(len, cells)) > MAX_LENGTH:
                 raise ProgramError(f"a cell has more than {MAX_LENGTH:,} characters")
             try:

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, islice
 from typing import BinaryIO, NamedTuple
 
@@ -12,7 +11,8 @@ from tiips_hf.domains.text.operations.decimals import CURRENCIES
 from tiips_hf.tables.headers import has_column, unique_names
 
 SEPARATORS = ",;\t|"
-HEADER_WITHIN = 100  # lines
+HEADER_WITHIN, TITLE_ROWS = 100, 3
+LONGEST_CELL = 10_000_000
 BYTE_ORDER_MARK = "\ufeff"
 FORMULA = re.compile(r"\s*[=+\-@]\s*\S|[\t\r]")
 SIGNED_NUMBER = re.compile(
@@ -37,7 +37,7 @@ class Record(NamedTuple):
     source: str  # as it stands in the file, with its line end
 
 
-def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:
+def _records(lines: Iterable[str], separator: str, strict: bool = True, number: int = 1) -> Iterator[Record]:
     pending: list[str] = []
 
     def remembered() -> Iterator[str]:
@@ -45,9 +45,8 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:
             pending.append(line)
             yield line
 
-    number = 1
     try:
-        for cells in csv.reader(remembered(), delimiter=separator, strict=True):
+        for cells in csv.reader(remembered(), delimiter=separator, strict=strict):
             yield Record(number, cells, "".join(pending))
             pending.clear()
             number += 1
@@ -70,36 +69,42 @@ def _width(record: Record) -> int:
     return sum(bool(cell.strip()) for cell in record.cells)
 
 
-def _find_header(head: Sequence[str], wanted: Sequence[str]) -> tuple[str, Record]:
-    """The separator, and the first row with the wanted names. Failing that, the row that looks most like a header."""
+def _find_header(head: Sequence[str], wanted: Sequence[str]) -> tuple[str, list[Record]]:
+    """The separator, and the rows down to the one that has most of the wanted names and could be a header."""
     candidates = []
     for separator in SEPARATORS:
-        with suppress(ValueError):  # another separator, or the head ends inside a cell
-            for record in _records(head, separator):
-                found = sum(has_column(name, unique_names(record.cells)) for name in wanted)
-                # A title may be a column's name too, but it stands alone.
-                rank = (found, min(_width(record), 2), -record.number, _width(record))
-                candidates.append((rank, separator, record))
-    if not any(_width(record) for _, _, record in candidates):
-        raise ValueError("the file is empty, or its first row is not valid CSV")
-    _, separator, header = max(candidates, key=lambda candidate: candidate[0])
-    if "\0" in header.source:
+        records = list(_records(head, separator, strict=False))
+        widths = [0, *map(_width, records)]
+        for at, record in enumerate(records, 1):
+            # A cell of data may equal a name too. Above a header, rows are narrower, or set apart, or few.
+            names, stands_out = unique_names(record.cells), widths[at] > max(widths[:at]) or not widths[at - 1]
+            found = sum(
+                has_column(name, names) if stands_out else at <= 1 + TITLE_ROWS and name in names for name in wanted
+            )
+            candidates.append(((found, widths[at] * (stands_out or found > 0), -at), separator, records[:at]))
+    if not any(rank[1] for rank, _, _ in candidates):
+        raise ValueError("the file is empty")
+    _, separator, rows = max(candidates, key=lambda candidate: candidate[0])
+    if "\0" in rows[-1].source:
         raise ValueError("the file is not CSV in this encoding; save it as CSV, or try --encoding utf-16")
-    return separator, header
+    return separator, rows
 
 
 class CsvTable:
     """A table whose header has the `wanted` names. Its rows can be read once."""
 
     def __init__(self, file: BinaryIO, encoding: str, wanted: Sequence[str]) -> None:
+        csv.field_size_limit(LONGEST_CELL)
         lines = _decoded(file, encoding)
         head = list(islice(lines, HEADER_WITHIN))
         mark = BYTE_ORDER_MARK if head and head[0].startswith(BYTE_ORDER_MARK) else ""
         head[:1] = [line.removeprefix(mark) for line in head[:1]]
-        self.separator, self.header = _find_header(head, wanted)
+        self.separator, (*titles, self.header) = _find_header(head, wanted)
         self.names = unique_names(self.header.cells)
-        self._records = _records(chain(head, lines), self.separator)
-        self.preamble = mark + "".join(record.source for record in list(islice(self._records, self.header.number))[:-1])
+        self.preamble = mark + "".join(record.source for record in titles)
+        rest = "".join(head)[len(self.preamble) - len(mark) :]
+        self._records = _records(chain(io.StringIO(rest, newline=""), lines), self.separator, number=self.header.number)
+        next(self._records)
         escaped = re.escape(self.separator)
         self._cell = re.compile(rf'"[^"]*(?:""[^"]*)*"|[^{escaped}\r\n]*')
         self._needs_quotes = re.compile(rf'["\r\n{re.escape(SEPARATORS[:3])}{escaped}]')

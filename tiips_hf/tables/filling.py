@@ -4,18 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from tiips_hf.domains.text import MAX_LENGTH
-from tiips_hf.domains.text.language import MAX_COLUMNS, Row, columns_of
-from tiips_hf.domains.text.search.probes import outline
-from tiips_hf.domains.text.tokens import chain_of
+from tiips_hf.domains.text.language import MAX_COLUMNS
 from tiips_hf.domains.text.words import quoted
-from tiips_hf.program import ProgramError
 from tiips_hf.result import Result
 from tiips_hf.tables.column_program import ColumnProgram
+from tiips_hf.tables.doubts import Judge, Verdict
 from tiips_hf.tables.headers import find_column
-from tiips_hf.tables.learning import Learner, Lesson, as_function
+from tiips_hf.tables.learning import Learner, as_function
 from tiips_hf.tasks import Task
 
 Solve = Callable[[Task], Result]
@@ -31,54 +29,6 @@ class Filling:
     conflicts: dict[Any, str] = field(default_factory=dict)  # filled rows on which the program does something else
     next_row: Any = None  # filling it in is likely to settle the most others
     table: Any = None  # the filled copy, where the table is a DataFrame or a Dataset
-
-
-class Verdict(NamedTuple):
-    answer: str | None
-    doubt: str | None = None
-    question: Hashable = None  # the same for rows that one more example would settle together
-
-
-def _traits(text: str) -> tuple[bool, bool]:
-    return not text.strip(), any(map(str.isalpha, text))
-
-
-class Judge:
-    """Whether the filled rows decide the answer for another."""
-
-    def __init__(self, lesson: Lesson, program: ColumnProgram, names: Sequence[str], filled: Sequence[Row]) -> None:
-        self.run, self.rivals = program.on_table(names), list(map(as_function, lesson.rivals))
-        self.memorises = not any(columns_of(chain_of(step)) for step in program.program.steps)
-        self.seen = [set[int]() for _ in program.program.steps]  # the traits that each step has shown
-        for row in filled:
-            for seen, part in zip(self.seen, self._parts(row), strict=False):
-                seen.update(at for at, trait in enumerate(_traits(part)) if trait)
-
-    def _parts(self, row: Row) -> list[str]:
-        try:
-            return self.run(row)
-        except ProgramError:
-            return []
-
-    def __call__(self, row: Row) -> Verdict:
-        try:
-            answer = "".join(parts := self.run(row))
-        except ProgramError as error:
-            return Verdict(None, str(error), (str(error), outline(row)))
-        others = [rival(row) for rival in self.rivals]
-        question = tuple(other != answer for other in others)
-        if self.memorises:
-            return Verdict(answer, "the program only repeats the filled cells")
-        if differing := [other for other in others if other not in (answer, None)]:
-            return Verdict(answer, f"it could be {quoted(answer):.80} or {quoted(differing[0]):.80}", question)
-        is_new = (
-            trait and at not in seen
-            for seen, part in zip(self.seen, parts, strict=True)
-            for at, trait in enumerate(_traits(part))
-        )
-        if None in others or any(is_new):
-            return Verdict(answer, f"it is unlike the filled rows; the best guess is {quoted(answer):.80}", question)
-        return Verdict(answer)
 
 
 def input_columns(names: Sequence[str], target: int, inputs: Sequence[str] | None) -> list[int]:
@@ -116,9 +66,7 @@ def fill_cells(
 ) -> Filling:
     """`rows` holds each row's input cells, which have these `names`, and its cell in `column`."""
     filled = {label: row for label, row in rows.items() if row[1].strip()}
-    empty = {
-        label: cells for label, (cells, output) in rows.items() if not output.strip() and any(map(str.strip, cells))
-    }
+    empty = {label: cells for label, (cells, output) in rows.items() if not output.strip()}
     if not filled:
         raise ValueError(f"column {column!r} has no filled cell to learn from; fill in two or three")
     _check_lengths(filled, [*names, column])
@@ -137,7 +85,7 @@ def fill_cells(
         if (cells, output) in lesson.conflicts:
             expected = "has no answer" if (answer := run(cells)) is None else f"gives {quoted(answer):.80}"
             filling.conflicts[label] = f"it has {quoted(output):.80}, and the program {expected}"
-    judge = cache(Judge(lesson, program, names, [cells for cells, _ in learner.examples]))
+    judge = cache(Judge(lesson, program.on_table(names), learner.examples, learner.others))
     undecided = {}
     for label, cells in empty.items():
         answer, doubt, _ = verdict = judge(cells)
@@ -145,7 +93,8 @@ def fill_cells(
             filling.answers[label] = answer
         else:
             filling.remaining[label] = doubt or "some filled rows conflict with the program"
-            undecided[label] = verdict
+            if verdict.question is not None:
+                undecided[label] = verdict
     if undecided and not filling.conflicts:
         filling.next_row = _next_row(undecided)
     return filling

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from tiips_hf.domains.text.language import Row, runner
 from tiips_hf.domains.text.search.options import attempt
-from tiips_hf.domains.text.search.probes import varied_first
+from tiips_hf.domains.text.search.probes import representatives, varied_first
+from tiips_hf.domains.text.search.workspace import REAL_PROBES
 from tiips_hf.domains.text.tokens import chain_of
 from tiips_hf.program import Program
 from tiips_hf.result import Result
@@ -35,7 +36,7 @@ class Learner:
         distinct = list(self.counts)
         self.examples = [distinct[at] for at in varied_first([row for row, _ in distinct])]
         others = list(dict.fromkeys(map(tuple, (*unfilled, *(row for row, _ in self.examples[FIRST_EXAMPLES:])))))
-        self.others = tuple(others[:: 1 + len(others) // OTHER_ROWS])
+        self.others = tuple(map(tuple, representatives(others, REAL_PROBES, OTHER_ROWS)))
         self.timed_out = False
 
     def learn(self) -> Lesson | None:
@@ -48,7 +49,7 @@ class Learner:
             stride = max(1, len(self.examples) // RESTARTS)
             lessons.append(self._grow((self.examples * 2)[start * stride :][: min(2, max(1, len(self.examples) - 1))]))
         best = min(lessons, key=self._errors)
-        return best if 2 * self._errors(best) < self.counts.total() else None
+        return best if best is not None and 2 * len(best.conflicts) < len(self.examples) else None
 
     def _errors(self, lesson: Lesson | None) -> int:
         return self.counts.total() if lesson is None else sum(map(self.counts.__getitem__, lesson.conflicts))

@@ -88,6 +88,7 @@ def words(rng: Random) -> Kind:
     if untidy:
         return Kind(draw, ["X.trim()", "X.squeeze()", "X.squeeze().upper()", "X.match(WORD, 1)", "X.remove(' ')"])
     wishes = ["X", "X", "X.upper()", "X.lower()", f"X.take({rng.randint(1, 4)}).upper()", "X.take(1)", "X.length()"]
+    wishes += ["X.unaccent().replace(' ', '-').lower()", "X.title().remove(' ')"]
     return Kind(draw, [*wishes, f"X.replace(' ', {rng.choice('-_')!r}).lower()", "X.match(WORD, 1)", "X.remove(' ')"])
 
 
@@ -195,8 +196,9 @@ def amounts(rng: Random) -> Kind:
     wishes = [f"{read}.write_number({form!r}, ',.')" for form in ("0.00", "0.0", "0", "#,##0.00", "$#,##0.00", "0.?")]
     wishes += [f"{read}.round_to({step.normalize():f}, {direction}){write}"] * 3
     wishes += [f"{floor}{write} | '-' | {floor}.plus({step.normalize() - rng.randint(0, int(step > 1)):f}){write}"]
+    wishes += [f"{read}.plus({rng.choice((1, 1, -1, 10))}).write_number('0.*', ',.')"]
     wishes += [f"{read}.times({rng.choice(('100', '1000', '0.01', '0.001'))}).write_number('0.*', ',.')"]
-    return Kind(draw, wishes + [f"X.pad_start({size + 2}, '0')"] * 3 * (pattern == "0" and not unit))
+    return Kind(draw, wishes + [*[f"X.pad_start({size + 2}, '0')"] * 3, "X.ordinal()"] * (pattern == "0" and not unit))
 
 
 DATES = {
@@ -228,6 +230,7 @@ def moments(rng: Random) -> Kind:
         wishes += [f"{read}.write_date({form!r})" for form in forms if form != day]
         start = f"{read}.round_time(1, {rng.choice(('WEEK', 'MONTH'))}, DOWN)"
         wishes += [f"'Q' | {read}.write_date('{{Q}} {{yyyy}}')", f"{start}.write_date({day!r})"]
+        wishes += [f"{read}.shift({rng.choice((1, 7, 14, 30, -1))}, DAY).write_date({day!r})"]
     if time:
         period = rng.choice(("30, MINUTE", "15, MINUTE", "10, MINUTE", "5, MINUTE", "1, HOUR", "1, HOUR", "2, HOUR"))
         write, start = f".write_date({rng.choice(TIMES)!r})", f"{read}.round_time({period}, DOWN)"

@@ -33,11 +33,11 @@ def _argument(argument: Any, parameter: Parameter, columns: Sequence[str]) -> st
 
 
 def _call(call: Call, columns: Sequence[str]) -> str:
-    operation, sample = OPERATIONS[call[0]], "it fails"
+    operation, sample = OPERATIONS[call[0]], "nothing, as its pattern is wrong"
     if "{sample}" in operation.words:
         given, value = SAMPLES[operation.reads]
         with suppress(ValueError):
-            sample = f"{given} becomes {quoted(bind(call)(value, ()))}"
+            sample = f"{quoted(bind(call)(value, ()))} (for {given})"
     arguments = (_argument(*pair, columns) for pair in zip(call[1:], operation.parameters, strict=True))
     return operation.words.format(*arguments, sample=sample)
 

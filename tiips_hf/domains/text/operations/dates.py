@@ -1,6 +1,7 @@
 """Reading, rounding and writing dates and times. `datetime` checks them and does the arithmetic."""
 
 import re
+from calendar import monthrange
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -22,8 +23,8 @@ FILLERS = {"st", "nd", "rd", "th", "of", "the", "t", "at", "on"} | {
     name[:size].lower() for name in WEEKDAYS for size in (3, 4, 5, 9)
 }
 CLOCK = re.compile(
-    r"(?<![\d:])(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,](\d+))?)?|(?:\.(\d\d))?(?= ?[ap]\.?m\b))(?![\d:])"
-    r"(?: ?([ap])(?:\.?m)?\b)?(?: ?(?:z|utc|gmt)\b)?(?: ?[+-](?:0\d|1[0-4]):?(?:00|30|45)\s*$)?"
+    r"(?:(?<![\d:])|(?<=\d{4}:))(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,](\d+))?)?|(?:\.(\d\d))?(?=\s*[ap]\.? ?m\b))(?![\d:])"
+    r"(?:\s*([ap])(?:\.? ?m\b|(?<=\d[ap])\b))?(?: ?(?:z|utc|gmt)\b)?(?: ?[+-](?:0\d|1[0-4]):?(?:00|30|45)\s*$)?"
 )
 # From the parts of a date (n has one or two digits, Y four, and b is a month's name) to their meaning in each order.
 SPELLINGS = {
@@ -92,6 +93,8 @@ def date(text: str, order: int) -> Moment:
         is_spelt_twice = (half == "p" and int(hour) > 12) or (half == "a" and int(hour) == 0)
         parts |= {"I": hour, "p": f"{half}m"} if half and not is_spelt_twice else {"H": hour}
         text = f"{text[: clock.start()]} {text[clock.end() :]}"
+        if not half and re.search(r"\b[ap]\.?m\b|[上下]午|午[前後]|오[전후]", text):
+            raise ValueError("the half of the day is not where it is expected")
     calendar = read_calendar(text, order)
     if not (calendar or clock):
         raise ValueError("there is no date or time")
@@ -110,7 +113,7 @@ def shift(moment: Moment, amount: int, unit: str) -> Moment:
     if unit in (MONTH, YEAR):
         at = require(moment, "m" if unit == MONTH else "Y")
         year, month = divmod(12 * at.year + at.month - 1 + amount * (1 if unit == MONTH else 12), 12)
-        return Moment(at.replace(year, month + 1), moment.known)
+        return Moment(at.replace(year, month + 1, min(at.day, monthrange(year, month + 1)[1])), moment.known)
     return Moment(require(moment, "Ymd" if unit in (DAY, WEEK) else "H") + timedelta(**{unit: amount}), moment.known)
 
 
@@ -130,7 +133,8 @@ def round_time(moment: Moment, step: int, unit: str, direction: str) -> Moment:
     return end if rounds_up(at - start.at, end.at - start.at, direction) else start
 
 
-def ordinal(value: int) -> str:
+def ordinal(digits: int | str) -> str:
+    value = int(digits)
     return f"{value}{'th' if 11 <= value % 100 <= 13 else {1: 'st', 2: 'nd', 3: 'rd'}.get(value % 10, 'th')}"
 
 
@@ -138,6 +142,7 @@ def ordinal(value: int) -> str:
 FIELDS = {
     "yyyy": ("Y", lambda at: f"{at.year:04}"),
     "yy": ("Y", lambda at: f"{at.year % 100:02}"),
+    "YYYY": ("Ymd", lambda at: f"{at.isocalendar().year:04}"),
     "Q": ("m", lambda at: str((at.month + 2) // 3)),
     "M": ("m", lambda at: str(at.month)),
     "MM": ("m", lambda at: f"{at.month:02}"),

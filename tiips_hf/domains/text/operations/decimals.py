@@ -8,11 +8,12 @@ from tiips_hf.domains.text.operations.pieces import pick
 EXACT = Context(MAX_PREC, ROUND_HALF_UP)
 POINT, COMMA = ".", ","
 NEAREST, DOWN, UP, TOWARD_ZERO = "nearest", "down", "up", "toward zero"
+FULL_WIDTH_MARKS = str.maketrans("\uff0c\uff0d\uff0e", ",-.")
 CURRENCIES = "$¢£¤¥₩₪₫€₱₴₹₺₽"
 # A run of digits and marks is taken whole, so that 1.234,5 fails where 1,234.5 is expected and is never cut short.
 WRITTEN_NUMBER = {
     mark: re.compile(
-        rf"((?<![\w-])[-\u2212](?:[A-Z]{{0,2}}[{CURRENCIES}] ?)?)?"
+        rf"((?<![\w-])(?:[-\u2212]|(?<!\d )\u2013)(?:[A-Z]{{0,2}}[{CURRENCIES}] ?)?)?"
         rf"((?:(?<![\w.,])[{mark}])?\d+(?:[.,]\d+|[{spaces}'\u2019\u00a0\u202f]\d\d\d(?!\d))*)([eE][-+]?\d\d?(?!\w))?"
     )
     for mark, spaces in ((POINT, ""), (COMMA, " "))
@@ -21,16 +22,20 @@ WELL_FORMED = {
     mark: re.compile(rf"(\d*|(?!0)\d{{1,3}}(?:[^\d{mark}]\d{{2,3}})*[^\d{mark}]\d\d\d)(?:[{mark}](\d+))?")
     for mark in (POINT, COMMA)
 }
-ACCOUNTANTS_MINUS = re.compile(rf"[\s{CURRENCIES}]*(\([\s\d.,{CURRENCIES}]+\)|[\d.,]+-)[\s{CURRENCIES}]*")
+# Other ways to write a cell that is one negative amount.
+UNIT = rf"(?:[\s%{CURRENCIES}]|[A-Z]{{3}}(?![A-Za-z])|[A-Z]{{1,2}}(?=[{CURRENCIES}]))*"
+NEGATIVE_CELL = re.compile(rf"{UNIT}(\({UNIT}[\d.,]+{UNIT}\)|[\d.,]+-){UNIT}|[\s{CURRENCIES}]*-{UNIT}[\d.,]+{UNIT}")
 NUMBER_PATTERN = re.compile(r"([^#0,.]*)(#,##0|0+)(?:\.(0*)(#*|\*|\?))?")
 
 
 def number(text: str, index: int | str, decimal_mark: str) -> Decimal:
     """One of the numbers in a text. A cell such as (12.50) or 12.50- is negative."""
+    if not text.isascii():
+        text = text.translate(FULL_WIDTH_MARKS)
     sign, digits, exponent = pick(WRITTEN_NUMBER[decimal_mark].findall(text), index)
     if not (parts := WELL_FORMED[decimal_mark].fullmatch(digits)):
         raise ValueError(f"{digits} is not a number with the decimal mark {decimal_mark!r}")
-    minus = "-" if sign or ACCOUNTANTS_MINUS.fullmatch(text) else ""
+    minus = "-" if sign or NEGATIVE_CELL.fullmatch(text) else ""
     return Decimal(f"{minus}0{''.join(filter(str.isdigit, parts[1]))}.{parts[2] or ''}{exponent}")
 
 

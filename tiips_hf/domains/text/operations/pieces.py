@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 
 LONGEST_RESULT = 100_000
+STROKED = str.maketrans("ŁłØøĐđ", "LlOoDd")
 SHAPE_OF_CATEGORY = {"Lu": "A", "Lt": "A", "Ll": "a", "Lo": "o", "Lm": "o", "Nd": "0", "Mn": "m", "Mc": "m", "Cf": "m"}
 
 
@@ -119,7 +121,7 @@ def capitalize(text: str) -> str:
 
 def title(text: str) -> str:
     """Capitalises O'Dowd and Hart-Cole twice, and leaves "1st" and the s of "Ann's" small."""
-    starts = re.finditer("(?<![Aaom0])(?<![Aaom][Aaom]')[Aao][Aaom]*", text.translate(SHAPES))
+    starts = re.finditer("(?<![Aaom0])(?!(?<=[Aaom]')[Aa]{1,2}(?![Aaom]))[Aao][Aaom]*", text.translate(SHAPES))
     parts, end = [], 0
     for word in starts:
         parts += [text[end : word.start()].lower(), text[word.start() : word.end()].capitalize()]
@@ -143,8 +145,24 @@ def squeeze(text: str) -> str:
     return " ".join(text.split())
 
 
+def normalize(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
 def unaccent(text: str) -> str:
-    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text)))
+    """In Latin and Greek. Elsewhere a mark makes another letter."""
+    apart = unicodedata.normalize("NFD", text).translate(STROKED)
+    return normalize(re.sub("(?<=[A-Za-z\u0391-\u03c9])[\u0300-\u036f]+", "", apart))
+
+
+def separate(text: str, between: str) -> str:
+    """Part the words of camelCase."""
+    cuts = [0, *(found.start() for found in re.finditer("(?<=[am0])A|(?<=A)Aa", text.translate(SHAPES))), len(text)]
+    return joined([text[start:end] for start, end in pairwise(cuts)], between)
+
+
+def followed_by(text: str, ending: str) -> str:
+    return text + ending if text.strip() else ""
 
 
 def joined(parts: list[str], between: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from decimal import Context, Decimal
+from decimal import Context, Decimal, localcontext
 from functools import cache, cached_property
 from itertools import product
 
@@ -16,6 +16,7 @@ from tiips_hf.domains.text.search.options import (
     Found,
     Option,
     Place,
+    best_per_column,
     cheapest,
     index_cost,
 )
@@ -27,6 +28,8 @@ MARKS = {",.": 0.0, ".,": 1.0, " ,": 1.8, " .": 2.5, "'.": 2.5}
 STEPS = {"1": 0.3, "5": 0.8, "2.5": 1.6, "2": 1.8, "1.5": 3.0, "3": 3.0, "4": 3.5, "6": 3.5, "1.2": 4.0}
 DIRECTIONS = {"NEAREST": 0.3, "DOWN": 0.6, "UP": 1.0, "TOWARD_ZERO": 1.6}
 ROUNDING_COST, SCALING_COST = 2.0, 2.0
+IN_A_DATE_COST = 3.0  # days and hours do not carry as digits do
+DATE_OR_TIME = re.compile(r"\d:\d\d|\d[-/]\d\d?[-/]\d|\d\.\d\d?\.\d")
 UNSHOWN_COST = 2.5  # of reading and writing a number where every example merely copies its digits
 
 Change = tuple[float, tuple[Call, ...]]
@@ -75,7 +78,7 @@ def _scalings(values: Column, wanted: Column, unit: Decimal) -> Iterator[Change]
             if factor != 1 and abs(factor.adjusted()) <= 12 and abs(value * factor - goal) <= unit:
                 yield SCALING_COST + (0.5 if is_power else 2.5 + 2.3 * _size(factor)), (("times", factor),)
     if (amount := goal - value) and _size(amount) <= 4:
-        yield 3.0 + 2.3 * _size(amount), (("plus", _plain(amount)),)
+        yield 3.0 + 2.3 * _size(amount) * (abs(amount) != 1), (("plus", _plain(amount)),)
 
 
 def _roundings(values: Column, wanted: Column, unit: Decimal) -> Iterator[Change]:
@@ -85,6 +88,8 @@ def _roundings(values: Column, wanted: Column, unit: Decimal) -> Iterator[Change
     for power, (digits, step_cost) in product(powers, STEPS.items()):
         step = _plain(Decimal(digits).scaleb(power))
         if step < distance or step % unit or any((goal - wanted[0]) % step for goal in wanted):
+            continue
+        if step == unit and not any(value % step for value in values):
             continue
         moves = {"DOWN": (step, step - unit), "UP": (-step, unit - step), "NEAREST": (-unit,), "TOWARD_ZERO": ()}
         for direction, direction_cost in DIRECTIONS.items():
@@ -107,6 +112,7 @@ class Amounts:
         found: Found = defaultdict(list)
         for texts, options in self.pieces.items():
             is_cell = len(options[0].chain) == 1
+            in_a_date = all(map(DATE_OR_TIME.search, self.examples.inputs[options[0].chain[0].column]))
             for index in (1, -1, 2, -2, 3) if is_cell else (1,):
                 calls = {("number", index, Name.POINT): 0.0, ("number", index, Name.COMMA): 1.5}
                 readings = {call: values for call in calls if (values := self.examples.apply(call, texts))}
@@ -114,11 +120,12 @@ class Amounts:
                 failing = {call: self.examples.unreadable((*options[0].chain, call), rows) for call in readings}
                 for call, values in readings.items():
                     refuted = any(failing[call] - others for others in failing.values())
-                    cost = READING_COST + index_cost(index) + calls[call] + REFUTED * refuted
+                    cost = (
+                        READING_COST + index_cost(index) + calls[call] + REFUTED * refuted + IN_A_DATE_COST * in_a_date
+                    )
                     if all(len(value.as_tuple().digits) <= MAX_DIGITS > abs(value.adjusted()) for value in values):
                         found[values] += [option.then(cost, call) for option in options]
-        ranked = [(values, cheapest(options, SPELLINGS)) for values, options in found.items()]
-        return sorted(ranked, key=lambda source: source[1][0].cost)[:SOURCES]
+        return [(values, cheapest(found[values], SPELLINGS)) for values in best_per_column(found, SOURCES, 3)]
 
     def _changes(self, values: Column, wanted: Column, unit: Decimal) -> list[tuple[Change, Column]]:
         """Changes that bring the values within a last digit of those wanted."""
@@ -154,7 +161,9 @@ class Amounts:
     ) -> list[Option]:
         ways: Found = defaultdict(list)
         for values, options in self.sources:
-            for (cost, calls), changed in self._changes(values, wanted, unit):
+            with localcontext(prec=8 * MAX_DIGITS):
+                changes = self._changes(values, wanted, unit)
+            for (cost, calls), changed in changes:
                 # Equal numbers may differ in the zeros that they were read with.
                 ways[tuple(map(str, changed))] += [option.then(cost, *calls) for option in options]
         found = []

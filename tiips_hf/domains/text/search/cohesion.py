@@ -11,7 +11,7 @@ from tiips_hf.dsl import Column
 
 MEMORISED = 1_000.0  # a program that reads no input ranks last
 INSIDE_A_WORD, SECOND_CONSTANT, OTHER_READING, OTHER_ROUNDING = 1.5, 3.0, 3.0, 2.0
-SAME_ROUNDING, SAME_DELIMITER = 2.5, 0.5
+SAME_STEP, SAME_DIRECTION, SAME_DELIMITER = 0.5, 2.0, 0.5
 
 
 class Context(NamedTuple):
@@ -33,8 +33,8 @@ def _habits(chain: Chain) -> dict[object, float]:
             habits[chain[: at + 1]] = 0.6 + 1.5 * (at - 1) + OTHER_READING * (name == "date")
         elif name in ("round_to", "round_time"):
             habits[chain[0], name] = -OTHER_ROUNDING
-            habits[(name, *arguments[:-1])] = SAME_ROUNDING + OTHER_ROUNDING - 0.7
-            habits[(name, *arguments)] = 0.7
+            habits[(name, *arguments[:-1])] = SAME_STEP + OTHER_ROUNDING
+            habits[(name, *arguments)] = SAME_DIRECTION
         elif name in ("write_date", "write_number"):
             habits[(name, *arguments)] = 0.5
         elif name in ("split", "before", "after") and type(arguments[0]) is str:

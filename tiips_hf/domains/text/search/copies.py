@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import chain
 
 from tiips_hf.domains.text.language import Cell, Name
 from tiips_hf.domains.text.search.cuts import Cut, Cutter
@@ -11,7 +12,8 @@ from tiips_hf.domains.text.search.options import Examples, Found, Option, Place,
 from tiips_hf.dsl import Column
 
 CASES = {"upper": 1.2, "lower": 1.2, "title": 1.5, "capitalize": 2.2}
-CLEANINGS = ((2.5, ("squeeze",)), (3.0, ("keep", Name.DIGITS, "")), (2.5, ("unaccent",)))
+CLEANINGS = ((2.5, ("squeeze",)), (3.0, ("keep", Name.DIGITS, "")), (2.5, ("unaccent",)), (1.5, ("normalize",)))
+BRACKETS = ("()", "[]", "<>", '""')
 TRIM_COST, PARTLY_EMPTY_COST = 1.0, 3.0
 BETWEEN = 0.8  # two cuts are usually meant together, as in "between the brackets"
 STARTS, EDITED, SPELLINGS = 24, 14, 4  # how many are followed up, per column
@@ -51,10 +53,18 @@ class Copies:
                 if (cleaned := self.examples.apply(call, cells)) not in (None, cells):
                     yield from self._cut(cleaned or (), whole.then(cost, call), STARTS // 3)
             self._edit(cells, [whole], self.editor.several(cells))
+            for cost, call in (*CLEANINGS, (CASES["title"] + 1, ("title",))):
+                if (cleaned := self.examples.apply(call, cells)) and cleaned != cells:
+                    edits = chain(self.editor.single(cleaned), self.editor.several(cleaned))
+                    self._edit(cleaned, [whole.then(cost, call)], edits)
+            for opening, closing in map(tuple, BRACKETS):
+                calls = ("after", opening, 1), ("before", closing, 1)
+                if (rest := self.examples.apply(calls[0], cells)) and (inside := self.examples.apply(calls[1], rest)):
+                    self.pieces[inside].append(whole.then(2.0, *calls))
             cuts = [*self.cutter.parts(cells), *self.cutter.starts(cells), *self.cutter.ends(cells)]
             plain = _grouped([whole], (cut for cut in cuts if all(cut[2]) and cut[2] != cells))
             for values, options in ({cells: [whole]} | _best(plain, 3 * EDITED)).items():
-                self.pieces[values] += options
+                self.pieces[values] = cheapest(self.pieces[values] + options, SPELLINGS)
             for values, options in ({cells: [whole]} | _best(plain, EDITED)).items():
                 self._edit(values, options, self.editor.single(values))
                 yield

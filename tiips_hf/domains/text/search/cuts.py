@@ -10,9 +10,9 @@ from tiips_hf.domains.text.search.options import Examples, index_cost
 from tiips_hf.dsl import Column
 
 KIND_COSTS = {
-    "WORD": 1.0, "CHUNK": 1.0, "DIGITS": 1.0, "NUMBER": 1.3, "LETTERS": 1.8, "ALPHANUM": 1.8, "PHRASE": 2.4,
-    "LETTER": 2.0, "INITIAL": 2.2, "CAPITAL": 3.0, "CAPITALS": 3.0, "PROPER": 3.2, "SMALL": 3.8, "DIGIT": 3.0,
-    "SPACE": 2.2, "SYMBOL": 3.2, "GAP": 3.0,
+    "WORD": 1.0, "CHUNK": 1.0, "DIGITS": 1.0, "NUMBER": 1.3, "LETTERS": 2.7, "ALPHANUM": 2.7, "PHRASE": 2.4,
+    "LETTER": 2.0, "INITIAL": 2.2, "CAPITAL": 3.0, "CAPITALS": 3.0, "PROPER": 3.5, "SMALL": 3.8, "DIGIT": 3.0,
+    "SPACE": 2.2, "SYMBOL": 3.4, "GAP": 3.4,
 }  # fmt: skip
 BOUNDARY_OF_KIND = 1.5  # people take a word more often than they cut at one
 MAX_INDEX, MAX_FIELD, MAX_POSITION, MAX_LITERALS = 6, 40, 40, 16
@@ -46,7 +46,8 @@ def _literals(values: Column) -> dict[str, float]:
         labels = first[start:end], first[start:end] + gap, first[max(start - 1, 0) : end]
         found |= {label: label_cost + 0.3 * (label != labels[1]) for label in labels if label not in found}
     shared = sorted((text for text in found if all(text in value for value in values)), key=found.__getitem__)
-    return {text: found[text] for text in shared[:MAX_LITERALS]}
+    delimiters, words = ([text for text in shared if (found[text] >= label_cost) == kind] for kind in (False, True))
+    return {text: found[text] for text in delimiters[:MAX_LITERALS] + words[:MAX_LITERALS]}
 
 
 def _indices(count: int, limit: int) -> list[int]:

@@ -1,6 +1,7 @@
 """Changes to a piece of text, narrowed to those that the outputs suggest."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import permutations, product
@@ -40,8 +41,20 @@ class Editor:
             yield cost, (call,)
 
     def _calls(self, values: Column) -> Iterator[tuple[float, Call]]:
-        yield from ((2.0, ("squeeze",)), (2.0, ("unaccent",)), (5.0, ("length",)), (2.8, ("trim_start", "0")))
+        yield from (
+            (2.0, ("squeeze",)),
+            (2.0, ("unaccent",)),
+            (5.0, ("length",)),
+            (2.0, ("ordinal",)),
+            (2.8, ("trim_start", "0")),
+        )
         yield from ((5.5, ("count", Name.CHUNK)), (6.0, ("count", Name.WORD)), (6.5, ("count", Name.DIGIT)))
+        for joiner in self.joiners:
+            yield 2.5 + text_cost(joiner), ("separate", joiner)
+            if not all(values):
+                yield text_cost(joiner) - 1.0, ("followed_by", joiner)
+        affixes = Counter(affix for value in values for affix in re.findall(r"^\w+\W|\W\w+\.?$", value))
+        yield from ((3.0 + text_cost(affix) / 2, ("remove", affix)) for affix, count in affixes.items() if count > 1)
         for symbol in symbols(values)[:MAX_SYMBOLS]:
             yield from ((2.3, ("remove", symbol)), (6.5, ("count", symbol)))
             yield from ((3.3, (name, symbol)) for name in ("trim_start", "trim_end"))

@@ -42,7 +42,8 @@ class Graph:
         self.computed: dict[Column, dict[Chain, float]] = defaultdict(dict)
         self.results: dict[Place, list[tuple[Column, Place]]] = {}
         self.start, self.end = (0,) * len(examples.targets), tuple(map(len, examples.targets))
-        self.input_words = [set(RUN.findall(fold("\n".join(row)))) for row in dict.fromkeys(examples.rows)]
+        self.input_texts = [fold("\n".join(row)) for row in dict.fromkeys(examples.rows)]
+        self.input_words = [set(RUN.findall(text)) for text in self.input_texts]
         self.input_starts = [{word[:size] for word in row for size in (1, 2, 3, len(word))} for row in self.input_words]
         self.known: dict[Column, list[Option]] = {}
 
@@ -50,8 +51,9 @@ class Graph:
         """A word that the inputs have, or the start of one, was more likely copied than written."""
         words = [word for word in RUN.findall(fold(text)) if word.isalnum()]
         started = sum(all(word in starts for starts in self.input_starts) for word in words)
-        # In several inputs, the same word is a label.
+        # In several inputs, the same word is a label, but the same digits are more likely chance.
         whole = sum(word in self.input_words[0] for word in words) if len(self.input_words) == 1 else 0
+        whole += sum(all(word in row for row in self.input_texts) for word in words if len(word) > 1 and word.isdigit())
         return text_cost(text) + COPIED_WORD_COST * (started + 2 * whole)
 
     def options(self, result: Column) -> list[Option]:

@@ -3,16 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import timedelta
 from functools import cached_property
+from math import log
 from operator import add
 from typing import NamedTuple
 
 from tiips_hf.domains.text.language import Call, Name
 from tiips_hf.domains.text.operations.dates import FIELDS
-from tiips_hf.domains.text.search.options import REFUTED, Examples, Found, Option, Place, cheapest
+from tiips_hf.domains.text.search.options import REFUTED, Examples, Found, Option, Place, best_per_column, cheapest
 from tiips_hf.dsl import Column
 
-READING_COST, ROUNDING_COST, FIELD_COST = 0.8, 2.0, 0.6
+READING_COST, ROUNDING_COST, SHIFT_COST, FIELD_COST = 0.8, 2.0, 3.0, 0.6
 SOURCES, ROUNDED_SOURCES, SPELLINGS, CHECKED_ROWS, MAX_FIELDS, PATTERNS = 8, 4, 3, 20_000, 10, 12
 ORDERS = {
     "EITHER_ORDER": 0.0,
@@ -22,7 +24,19 @@ ORDERS = {
     "MONTH_YEAR": 2.0,
     "BARE_TIME": 1.0,
 }
-RARE_FIELDS = {"yy": 0.5, "Q": 2.5, "D": 4.0, "w": 3.5, "ww": 3.5, "m": 2.5, "s": 2.5, "SSS": 1.0, "H": 0.2, "hh": 0.7}
+RARE_FIELDS = {
+    "yy": 0.5,
+    "YYYY": 3.5,
+    "Q": 2.5,
+    "D": 4.0,
+    "w": 3.5,
+    "ww": 3.5,
+    "m": 2.5,
+    "s": 2.5,
+    "SSS": 1.0,
+    "H": 0.2,
+    "hh": 0.7,
+}
 # Each unit's usual steps with their costs, and the units by which a range may stop short of the next.
 PERIODS = {
     "SECOND": ({1: 2.0, 5: 2.5, 10: 2.0, 15: 2.0, 30: 1.8}, ("SECOND",)),
@@ -33,7 +47,7 @@ PERIODS = {
     "MONTH": ({1: 1.0, 3: 1.8, 6: 2.8}, ("DAY",)),
     "YEAR": ({1: 2.0, 5: 3.0, 10: 2.5}, ("DAY",)),
 }
-SEPARATOR = re.compile(r"[^\w{}]{0,3}|T")
+SEPARATOR = re.compile(r"[^\w{}]{0,3}[TWQ]?")
 CLEARLY_A_DATE = re.compile(r"[^\W\d]{3}|\d:\d|\d ?[ap]\.?m|\d\D\d+\D\d|\b(19|20)\d{6}\b", re.IGNORECASE)
 HALF_OF_DAY = re.compile(r"(?<![a-z])[ap]\.?m(?![a-z])", re.IGNORECASE)
 
@@ -50,6 +64,9 @@ def _changes() -> Iterator[tuple[float, tuple[Call, ...]]]:
             for rank, small in enumerate(finer):
                 yield cost + 1.2 + 0.5 * rank, (down, later, ("shift", -1, Name[small]))
             yield from ((cost + 2.5, (move,)) for move in (later, earlier))
+    monday = ("round_time", 1, Name.WEEK, Name.DOWN)
+    for days, cost in ((-1, 2.5), (5, 3.5)):  # weeks that start on Sunday
+        yield ROUNDING_COST + cost, (("shift", 1, Name.DAY), monday, ("shift", days, Name.DAY))
 
 
 CHANGES = list(_changes())
@@ -111,9 +128,8 @@ class Moments:
         for texts, options in self.pieces.items():
             for cost, call, moments in self._readings(texts, options):
                 found[moments] += [option.then(cost, call) for option in options]
-        ranked = sorted(found, key=lambda moments: cheapest(found[moments], 1)[0].cost)[:SOURCES]
-        sources = []
-        for rank, moments in enumerate(ranked):
+        sources, worth_rounding = [], best_per_column(found, ROUNDED_SOURCES, 2)
+        for moments in best_per_column(found, SOURCES, 2):
             # A part of a cell reads the same as the whole, but would guess the order where the whole does not.
             options = [
                 o for o in cheapest(found[moments], SPELLINGS) if o.cost < cheapest(found[moments], 1)[0].cost + 1
@@ -121,7 +137,7 @@ class Moments:
             plain = self._fields(moments)
             sources.append(Source(options, moments, plain, set(plain)))
             rounded: Found = defaultdict(list)
-            for cost, calls in CHANGES if rank < ROUNDED_SOURCES else ():
+            for cost, calls in (*CHANGES, *self._shifts(moments)) if moments in worth_rounding else ():
                 changed: Column | None = moments
                 for call in calls:
                     changed = changed and self.examples.apply(call, changed)
@@ -133,9 +149,31 @@ class Moments:
                 sources.append(Source(cheapest(ways, 2 * SPELLINGS), changed, fields, telling))
         return [source for source in sources if source.telling]
 
+    def _shifts(self, moments: Column) -> Iterator[tuple[float, tuple[Call, ...]]]:
+        """The move to the outputs, where those are dates too and all equally far away."""
+        for order in ("DAY_FIRST", "MONTH_FIRST"):
+            goals = self.examples.apply(("date", Name[order]), self.examples.targets) or ()
+            pairs = [(start.at, goal.at) for start, goal in zip(moments, goals, strict=False)]
+            spans = {goal - start for start, goal in pairs}
+            amounts: dict[str, set] = {
+                "MONTH": {12 * (goal.year - start.year) + goal.month - start.month for start, goal in pairs}
+            }
+            if goals and "d" in goals[0].known:
+                amounts |= {"DAY": {(goal.date() - start.date()).days for start, goal in pairs}}
+            else:  # a time of day wraps around
+                spans = {(span + timedelta(hours=12)) % timedelta(days=1) - timedelta(hours=12) for span in spans}
+            amounts["HOUR"], amounts["MINUTE"] = (
+                {span / timedelta(minutes=size) for span in spans} for size in (60, 1)
+            )
+            for unit, sizes in amounts.items():
+                if len(sizes) == 1 and 0 < abs(size := sizes.pop()) < 1000 and size % 1 == 0:
+                    yield SHIFT_COST + log(abs(size)) / 2, (("shift", int(size), Name[unit]),)
+
     def _field_cost(self, name: str, earlier: tuple[str, ...], between: str) -> float:
         cost = FIELD_COST + RARE_FIELDS.get(name, 0.0) + 4.0 * any(other[0] == name[0] for other in earlier)
-        if name[0] in "hH":
+        if name[0] == "w":  # an ISO week goes with the ISO year
+            cost += 2.0 * ("yyyy" in earlier) - 3.5 * ("YYYY" in earlier)
+        elif name[0] in "hH":
             cost += 2.5 * ((name[0] == "h") != self.twelve_hours)
         elif name in ("mm", "ss") and earlier:
             cost += 3.0 * (earlier[-1][0] not in ("hH" if name == "mm" else "m"))

@@ -1,10 +1,13 @@
 """What the parts of the search share: the task, and steps with their costs."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from math import log
 from typing import Any, NamedTuple
 
 from tiips_hf.domains.text.language import FAILURES, Call, Chain, Row, bind, runner
+from tiips_hf.domains.text.search.probes import varied_first
 from tiips_hf.dsl import Column
 
 MAX_OPTIONS = 32  # per result
@@ -27,6 +30,16 @@ def cheapest(options: Iterable[Option], count: int) -> list[Option]:
     return sorted(options, key=lambda option: option.cost)[:count]
 
 
+def best_per_column(found: Found, total: int, least: int) -> list[Column]:
+    """About `total` of the cheapest values, but `least` from every input, so that a wide table hides none."""
+    by_column = defaultdict(list)
+    for values, (_, chain) in sorted(
+        ((values, cheapest(options, 1)[0]) for values, options in found.items()), key=lambda entry: entry[1].cost
+    ):
+        by_column[chain[0]].append(values)
+    return [values for own in by_column.values() for values in own[: max(least, total // len(by_column))]]
+
+
 def index_cost(index: int) -> float:
     return {1: 0.6, -1: 0.8}.get(index) or 1.2 + log(abs(index)) + 0.5 * (index < 0)
 
@@ -45,6 +58,11 @@ class Examples:
         self.folded = [fold(target) for target in targets]
         self.other_rows: Sequence[Row] = ()  # whose outputs are unknown
         self.work = 0
+        self.varied = cache(self._varied)
+
+    def _varied(self, column: int) -> list[int]:
+        """The numbers of the other rows, those that differ most in one column first."""
+        return varied_first([row[column : column + 1] for row in self.other_rows])
 
     def apply(self, call: Call, values: Column, copied: bool = False) -> Column | None:
         """A call's results. None if it fails, or if they must be `copied` into the outputs and are not there."""
@@ -67,9 +85,9 @@ class Examples:
         return all(map(str.startswith, self.targets, values, place))
 
     def unreadable(self, chain: Chain, limit: int) -> set[int]:
-        """Which of the first other rows a chain fails on."""
+        """Which of up to `limit` other rows a chain fails on."""
         run = runner(chain)
-        return {number for number, row in enumerate(self.other_rows[:limit]) if attempt(run, row) is None}
+        return {at for at in self.varied(chain[0].column)[:limit] if attempt(run, self.other_rows[at]) is None}
 
 
 def fold(text: str) -> str:

@@ -31,6 +31,15 @@ def _in_turns(groups: list[list[int]]) -> list[int]:
     return [number for _, number in sorted(turns, key=lambda entry: entry[0])]
 
 
+def representatives(rows: Sequence[Row], per_column: int, others: int) -> list[Row]:
+    """Rows with the most varied cells of each column, however rare, and an even sample of the rest."""
+    chosen = set(range(0, len(rows), 1 + len(rows) // others))
+    for cells in zip(*rows, strict=True) if len(chosen) < len(rows) else ():
+        by_shape = list({cell.translate(SHAPES): number for number, cell in enumerate(cells)}.values())
+        chosen.update(by_shape[at] for at in varied_first([(cells[number],) for number in by_shape])[:per_column])
+    return [rows[number] for number in sorted(chosen)]
+
+
 def vary(rng: Random, text: str) -> str:
     """A text like this one, with other digits and letters, and now and then another word."""
 
@@ -47,6 +56,12 @@ def vary(rng: Random, text: str) -> str:
         return word + rng.choices(("", f" {word[::-1].capitalize()}", f"-{word}"), (20, 3, 1))[0]
 
     return re.sub(r"\d+|[^\W\d_]+", change, text)
+
+
+def on_boundaries(rows: Sequence[Row]) -> list[Row]:
+    """Rows with round numbers and whole hours, on which ways of rounding differ that agree everywhere else."""
+    patterns = r"(?<=\d)\d|(?<=[.:])\d", r"(?<=:)\d|(?<=:\d)\d", r"\d"
+    return [tuple(re.sub(pattern, "0", cell) for cell in rows[0]) for pattern in patterns]
 
 
 def made_up(rows: Sequence[Row]) -> list[Row]:

@@ -3,16 +3,16 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache
 from itertools import count
 
 import numpy as np
 
-from tiips_hf.domains.text.language import Chain, Row, runner
+from tiips_hf.domains.text.language import Chain, Row, columns_of, runner
 from tiips_hf.domains.text.search.cohesion import Context, follow
 from tiips_hf.domains.text.search.graph import PROGRESS, Graph
 from tiips_hf.domains.text.search.options import Examples, Place, attempt
-from tiips_hf.domains.text.search.probes import made_up, varied_first
+from tiips_hf.domains.text.search.probes import made_up, on_boundaries
 from tiips_hf.domains.text.tokens import chain_of, to_step
 from tiips_hf.dsl import Candidates, Column, State, Step, Workspace, pad
 
@@ -27,11 +27,12 @@ class TextWorkspace(Workspace):
     def __init__(self, inputs: tuple[Column, ...], targets: Column) -> None:
         self.examples = Examples(inputs, targets)
         self.graph = Graph(self.examples)
+        self.probes = cache(self._probes)
         self.building = self.graph.build()
         self.context, self.answers, self.result = cache(self._context), cache(self._answers), cache(self._result)
 
     def observe(self, rows: Sequence[Row]) -> None:
-        self.examples.other_rows = [rows[number] for number in varied_first(rows)]
+        self.examples.other_rows = rows
         if rows:
             self.new_inputs = 10 * REAL_PROBES  # these are the rows that matter, so rivals must agree on all
 
@@ -57,7 +58,12 @@ class TextWorkspace(Workspace):
     ) -> Iterator[tuple[list[tuple[Step, ...]], int]]:
         for _ in self.building:
             yield [], self._spent()
-        graph, targets = self.graph, self.examples.targets
+        paths, work = self.endings(state, prefix, max_steps)
+        yield [tuple(map(to_step, chains)) for _, _, chains in paths], work
+
+    def endings(self, state: State, prefix: Sequence[Step], max_steps: int) -> tuple[list[Path], int]:
+        """The likeliest paths from a state to the end, and the work that finding them took."""
+        work, graph, targets = 0, self._built(), self.examples.targets
         context = self.context(tuple(prefix))[1]._replace(place=tuple(map(len, state.output)))
         paths: dict[Place, list[Path]] = defaultdict(list, {context.place: [(0.0, context, ())]})
         for place, onward in graph.results.items():
@@ -69,8 +75,8 @@ class TextWorkspace(Workspace):
                 for score, context, chains in kept:
                     gain, after = follow(context, chain, result, targets)
                     paths[end].append((score + log_odds + gain, after, (*chains, chain)))
-            yield [], 40 * len(onward) * len(kept)
-        yield [tuple(map(to_step, chains)) for _, _, chains in _likeliest(paths[graph.end], ENDINGS)], 0
+            work += 40 * len(onward) * len(kept)
+        return _likeliest(paths[graph.end], ENDINGS), work
 
     def alternatives(self, state: State, result: Column) -> tuple[list[Step], np.ndarray]:
         options = self._built().options(result)
@@ -89,17 +95,20 @@ class TextWorkspace(Workspace):
     def cohesion(self, steps: tuple[Step, ...]) -> float:
         return self.context(steps)[0]
 
-    @cached_property
-    def probes(self) -> Sequence[Row]:
-        return self.examples.other_rows[:REAL_PROBES] or made_up(self.examples.rows)
+    def _probes(self, columns: frozenset[int]) -> Sequence[Row]:
+        chosen = {at for column in columns for at in self.examples.varied(column)[:REAL_PROBES]}
+        real = [self.examples.other_rows[at] for at in sorted(chosen)]
+        return (real or made_up(self.examples.rows)) + on_boundaries(self.examples.rows)
 
-    def _answers(self, step: Step) -> list[str | None]:
+    def _answers(self, step: Step, columns: frozenset[int]) -> list[str | None]:
         run = runner(chain_of(step))
-        return [attempt(run, row) for row in self.probes]
+        return [attempt(run, row) for row in self.probes(columns)]
 
     def fingerprints(self, programs: Sequence[Sequence[Step]]) -> np.ndarray:
+        read = (columns_of(chain_of(step)) for steps in programs for step in steps if self.examples.other_rows)
+        columns = frozenset[int]().union(*read)
         numbers: dict[str, int] = defaultdict(count(1).__next__)
-        rows = (zip(*map(self.answers, steps), strict=True) for steps in programs)
+        rows = (zip(*(self.answers(step, columns) for step in steps), strict=True) for steps in programs)
         return np.array([[0 if None in parts else numbers["".join(parts)] for parts in row] for row in rows])
 
 
