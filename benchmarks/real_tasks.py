@@ -97,7 +97,7 @@ def main(
         plan += [(name, "exform", 3, peer)] * ("peer" in parts)
     if "lists" in parts:
         lists = TiipsPipeline.from_pretrained("tiips-lists", device="cpu")
-        plan += [(name, mode, None, partial(ours, lists, mode)) for name in LIST_SETS for mode in MODES]
+        plan += [(name, "rank", None, partial(ours, lists, "rank")) for name in LIST_SETS]
     rows = [
         {"split": name, "mode": mode, "examples": count or "all"}
         | measure(method, read_cases(data / f"{name}.jsonl"), count)

@@ -218,6 +218,8 @@ def test_day_and_month_are_never_guessed(bundled):
 
 def test_a_program_that_memorises_is_the_last_resort(bundled):
     assert "x0" in str(bundled("text")([("Report 7", "Report 7 of the annual meeting")]).program)
+    assert bundled("text")([("0.052", "+5.2%")]).program("0.071") == "+7.1%"
+    assert bundled("text")([("2024年3月5日", "2024-03-05")]).program("2021年12月1日") == "2021-12-01"
     assert str(bundled("text")([("ab", "yes"), ("cd", "yes")]).program) == "'yes'"
 
 

@@ -19,7 +19,7 @@ MONTHS = (
 )  # fmt: skip
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTH_NUMBERS = {name[:size].lower(): str(at) for at, name in enumerate(MONTHS, 1) for size in (3, 4, 9)}
-FILLERS = {"st", "nd", "rd", "th", "of", "the", "t", "at", "on"} | {
+FILLERS = {"st", "nd", "rd", "th", "of", "the", "t", "at", "on", *"年月日"} | {
     name[:size].lower() for name in WEEKDAYS for size in (3, 4, 5, 9)
 }
 CLOCK = re.compile(

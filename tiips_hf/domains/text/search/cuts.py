@@ -93,7 +93,8 @@ class Cutter:
             priced = [(cost + irregular + 0.6 * log(size), (name, size)) for size in sizes]
             for total, call in (*priced, *((1.5, (name, cell)) for cell in self.counters)):
                 if (left := self.examples.apply(call, values)) is not None:
-                    yield total, call, left
+                    spans_words = call[0].startswith("take") and all(" " in part for part in left)
+                    yield total + 2.0 * spans_words, call, left
 
     def starts(self, values: Column) -> Iterator[Cut]:
         for cost, what, index, places in self.anchors(values):

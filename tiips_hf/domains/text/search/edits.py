@@ -108,7 +108,9 @@ class Editor:
                 edits = (("".join(old[a:b]), "".join(new[c:d])) for tag, a, b, c, d in opcodes if tag != "equal")
                 changes |= dict.fromkeys(edit for edit in edits if edit[0])
         # A change that one example alone shows may as well be that example, memorised.
-        return [edit for edit in changes if len(values) == 1 or sum(edit[0] in value for value in values) > 1][:6]
+        if len(values) == 1:
+            return [edit for edit in changes if not any(map(str.isdigit, edit[0]))][:6]
+        return [edit for edit in changes if sum(edit[0] in value for value in values) > 1][:6]
 
 
 def _substitution(old: str, new: str) -> Call:

@@ -9,6 +9,7 @@ from operator import add
 from os.path import commonprefix
 
 from tiips_hf.domains.text.language import MAX_CALLS, Chain
+from tiips_hf.domains.text.operations.dates import MONTH_NUMBERS
 from tiips_hf.domains.text.search.amounts import Amounts
 from tiips_hf.domains.text.search.copies import Copies
 from tiips_hf.domains.text.search.edits import text_cost
@@ -45,6 +46,7 @@ class Graph:
         self.input_texts = [fold("\n".join(row)) for row in dict.fromkeys(examples.rows)]
         self.input_words = [set(RUN.findall(text)) for text in self.input_texts]
         self.input_starts = [{word[:size] for word in row for size in (1, 2, 3, len(word))} for row in self.input_words]
+        self.can_memorise = len(set(examples.targets)) == 1
         self.known: dict[Column, list[Option]] = {}
 
     def _constant_cost(self, text: str) -> float:
@@ -54,7 +56,10 @@ class Graph:
         # In several inputs, the same word is a label, but the same digits are more likely chance.
         whole = sum(word in self.input_words[0] for word in words) if len(self.input_words) == 1 else 0
         whole += sum(all(word in row for row in self.input_texts) for word in words if len(word) > 1 and word.isdigit())
-        return text_cost(text) + COPIED_WORD_COST * (started + 2 * whole)
+        # Nothing shows that a lone example's digits or month are fixed, if its input has digits to compute them from.
+        can_compute = len(self.input_texts) == 1 and any(map(str.isdigit, self.input_texts[0]))
+        computed = can_compute * sum(word.isdigit() or word in MONTH_NUMBERS for word in words)
+        return text_cost(text) + COPIED_WORD_COST * (started + 2 * whole + 1.5 * computed)
 
     def options(self, result: Column) -> list[Option]:
         """The cheapest steps that give a result."""
@@ -67,7 +72,9 @@ class Graph:
         for cost, chain in self.copies.found.get(result, ()):
             costs[chain] = min(cost, costs.get(chain, cost))
         if len(set(result)) == 1:
-            costs[result[:1]] = self._constant_cost(result[0])
+            # Where it could memorise the outputs, a constant is no likelier than a way to compute it.
+            floor = min(costs.values(), default=0.0) + 0.5 if self.can_memorise and result[0].isalnum() else 0.0
+            costs[result[:1]] = max(self._constant_cost(result[0]), floor)
         options = (Option(STEP_COST + cost, chain) for chain, cost in costs.items() if len(chain) <= MAX_CALLS + 1)
         if not (kept := cheapest(options, MAX_OPTIONS)):
             return []

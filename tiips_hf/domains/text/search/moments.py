@@ -47,7 +47,7 @@ PERIODS = {
     "MONTH": ({1: 1.0, 3: 1.8, 6: 2.8}, ("DAY",)),
     "YEAR": ({1: 2.0, 5: 3.0, 10: 2.5}, ("DAY",)),
 }
-SEPARATOR = re.compile(r"[^\w{}]{0,3}[TWQ]?")
+SEPARATOR = re.compile(r"[^\w{}]{0,3}[TWQ年月]?")
 CLEARLY_A_DATE = re.compile(r"[^\W\d]{3}|\d:\d|\d ?[ap]\.?m|\d\D\d+\D\d|\b(19|20)\d{6}\b", re.IGNORECASE)
 HALF_OF_DAY = re.compile(r"(?<![a-z])[ap]\.?m(?![a-z])", re.IGNORECASE)
 

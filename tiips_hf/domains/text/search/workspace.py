@@ -114,4 +114,8 @@ class TextWorkspace(Workspace):
 
 def _likeliest(paths: list[Path], limit: int) -> list[Path]:
     best = heapq.nlargest(limit, paths, key=lambda path: path[0])
-    return [path for path in best if path[0] > best[0][0] - CLOSE]
+    best = [path for path in best if path[0] > best[0][0] - CLOSE]
+    if any(context.reads_input for _, context, _ in best):
+        return best
+    # Constants may lead so far, and still rank last in the end.
+    return best + heapq.nlargest(1, (path for path in paths if path[1].reads_input), key=lambda path: path[0])
