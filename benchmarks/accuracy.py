@@ -28,7 +28,7 @@ def compare(pipe: TiipsPipeline, path: Path, tasks: int, methods: list[dict[str,
     answers: list[list[Answer]] = [[] for _ in methods]
     for entry in tqdm(spread(list(read_entries(path.read_bytes())), tasks), path.stem, leave=False, disable=None):
         for found, settings in zip(answers, methods, strict=True):
-            found.append(answer(entry, lambda _: pipe, **settings))
+            found.append(answer(entry, lambda _: pipe, pipe.processor.domain, **settings))
     rows = []
     for found, settings in zip(answers, methods, strict=True):
         solvers = Counter(each.result.solved_by for each in found if each.result.solved_by)

@@ -44,9 +44,9 @@ def test_solve_picks_a_model_per_task_and_prints_a_line_for_each(tiips):
         [[7, 8, 700]],
         0,
     )
-    assert shout["program"].endswith("Const('!')")
+    assert shout["program"].endswith(".upper() | '!'")
     assert head["predictions"] == [6, None]
-    assert err.count("Using tiips-lists") == err.count("Using tiips-strings") == 1
+    assert err.count("Using tiips-lists") == err.count("Using tiips-text") == 1
 
 
 def test_bad_lines_are_named_and_the_others_answered(tiips):

@@ -36,4 +36,4 @@ print(len(get_dataset_config_names("me/tiips-tasks")), ModelCard.load("me/tiips-
 print([result.program is not None for result in TiipsPipeline.from_pretrained("me/tiips-strings")(tasks)])
 """)
     assert printed.splitlines()[-2:] == ["24 apache-2.0", "[True, True]"]
-    assert hub.private == {"me/tiips-lists", "me/tiips-strings", "me/tiips-tasks"}
+    assert hub.private == {"me/tiips-lists", "me/tiips-strings", "me/tiips-text", "me/tiips-tasks"}

@@ -8,7 +8,7 @@ import torch
 from tiips_hf import StepCollator, TiipsConfig, TiipsPair, TiipsProcessor, TiipsSubgoalModel, TiipsSynthesizer
 from tiips_hf.configuration_tiips import ROLES
 from tiips_hf.dataset_builders.steps import SampledSteps
-from tiips_hf.decoding import EVEN_SHARE, beam_search, score_sequences
+from tiips_hf.decoding import beam_search, score_sequences
 from tiips_hf.dsl import BOS, EOS, SEPARATOR, Query, pad
 from tiips_hf.layers import relative_bucket
 
@@ -104,13 +104,15 @@ class TestEitherModel:
 
         starts = [0.0, -0.5]
         encoding = self.model.encoder(**self.processor(self.queries[:2]))
-        found = beam_search(self.model, encoding, starts, allowed, lambda *sequence: sequence, 8, lambda work: None)
+        found = beam_search(
+            self.model, encoding, starts, allowed, lambda *sequence: sequence, 8, lambda work: None, 0.2
+        )
         sequences = [(), (SEPARATOR,), (5,), *((a, b) for a in (SEPARATOR, 5) for b in (SEPARATOR, 5))]
 
         def score(source, tokens):
             labels = torch.tensor([(*tokens, EOS)[:2]])  # the end after two tokens is forced, and so free
             odds = self.model(**self.processor([self.queries[source]]), labels=labels).logits[0].softmax(-1)
-            return ((1 - EVEN_SHARE) * odds.gather(1, labels.T) + EVEN_SHARE / 3).log().sum().item()
+            return (0.8 * odds.gather(1, labels.T) + 0.2 / 3).log().sum().item()
 
         expected = {
             (source, tokens): start + score(source, tokens)

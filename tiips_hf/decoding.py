@@ -12,8 +12,6 @@ from tiips_hf.modeling_tiips import TiipsEncoding, TiipsModel
 Mask = Callable[[int, tuple[int, ...]], Sequence[int]]  # (query, prefix) to the tokens that may come next
 Outcome = Callable[[int, tuple[int, ...]], Hashable | None]  # (query, sequence) to what it achieves, if anything
 
-# A model gives next to nothing to a token that its training never showed in that place, such as a held-out lambda.
-EVEN_SHARE = 0.2  # of the probability, spread evenly over the tokens that are allowed
 TOKENS_PER_TREE = 512  # before prefixes are shared; attention grows with the square of what remains
 
 
@@ -82,11 +80,13 @@ def beam_search(
     outcome: Outcome,
     num_beams: int,
     spend: Callable[[int], None],
+    even_share: float = 0.0,
 ) -> list[Decoded]:
     """ExeDec's decode: one beam across all queries, which start from their `scores`. Best first, without EOS.
 
     Each token looks at the best 2 * `num_beams` extensions. A complete sequence takes a place only if it has an
-    `outcome`, and no better one has the same. `allowed` must end every sequence in time.
+    `outcome`, and no better one has the same. `allowed` must end every sequence in time. `even_share` of each
+    token's probability is spread evenly over the allowed ones.
     """
     live = [Decoded(source, (), score) for source, score in enumerate(scores)]
     options = [allowed(source, ()) for source in range(len(live))]
@@ -96,10 +96,11 @@ def beam_search(
         spend(len(live))
         prefixes = torch.tensor([(BOS, *tokens) for _, tokens, _ in live], device=model.device)
         output = model(**model.prepare_inputs_for_generation(prefixes, encoding, cache, use_cache=True))
-        odds = (1 - EVEN_SHARE) * output.logits[:, -1].float().softmax(-1).cpu().numpy()
+        odds = (1 - even_share) * output.logits[:, -1].float().softmax(-1).cpu().numpy()
         totals = np.full(odds.shape, -np.inf)
         for row, tokens in enumerate(map(list, options)):
-            totals[row, tokens] = live[row].score + np.log(odds[row, tokens] + EVEN_SHARE / len(tokens), dtype=float)
+            floor = max(even_share / len(tokens), 1e-30)
+            totals[row, tokens] = live[row].score + np.log(odds[row, tokens] + floor, dtype=float)
 
         extensions = np.flatnonzero(totals > -np.inf)
         rows: list[int] = []

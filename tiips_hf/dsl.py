@@ -141,6 +141,9 @@ class Domain(ABC):
     example: tuple[tuple[Column, ...], Column]  # inputs and targets of an easy task, to compile the kernels with
     rungs: Sequence[Rung] = (Rung(1, 4, 100), Rung(8, 32, 100))
     choice = Choice()
+    # In `generate`, the probability that is spread evenly over the allowed tokens. It reaches those that training never
+    # showed in that place, but favours short sequences, which ruins subgoals that are spelt a character at a time.
+    even_share = 0.0
     feature_shapes: tuple[FeatureShape, FeatureShape] | None = None  # of state and goal tokens, if it can `featurize`
 
     # Meaning

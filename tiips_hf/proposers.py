@@ -89,9 +89,9 @@ class GenerateSteps(ModelProposer):
         def is_well_formed(source: int, tokens: Step) -> bool:
             return all(token in allowed(source, tokens[:at]) for at, token in enumerate((*tokens, EOS)))
 
-        encoding = self.encode(model, queries)
+        encoding, even_share = self.encode(model, queries), self.processor.language.even_share
         if self.masks:
-            return beam_search(model, encoding, scores, allowed, outcome, self.num_beams, spend)
+            return beam_search(model, encoding, scores, allowed, outcome, self.num_beams, spend, even_share)
         # As in the paper, whatever is decoded takes a place in the beam, and is thrown out only afterwards.
         found = beam_search(model, encoding, scores, anything, _itself, self.num_beams, spend)
         return [decoded for decoded in found if is_well_formed(decoded.source, decoded.tokens)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from tiips_hf.domains import get_domain
 from tiips_hf.domains.text import MAX_STEPS
 from tiips_hf.domains.text.language import Chain, Name, Row, columns_of, runner
 from tiips_hf.domains.text.operations.dates import FILLERS, MONTH_NUMBERS, Moment
+from tiips_hf.domains.text.search.options import attempt
 from tiips_hf.domains.text.search.probes import outline
 from tiips_hf.domains.text.search.workspace import TextWorkspace
 from tiips_hf.domains.text.tokens import chain_of, to_step
@@ -98,8 +100,15 @@ def _in_the_other_order(program: Program, others: Sequence[Row]) -> Iterator[Riv
 
 class Judge:
     def __init__(
-        self, lesson: Lesson, run: Callable[[Row], list[str]], examples: Sequence[Example], others: Sequence[Row]
+        self,
+        lesson: Lesson,
+        run: Callable[[Row], list[str]],
+        examples: Sequence[Example],
+        others: Sequence[Row],
+        numeric: bool,
     ) -> None:
+        """In a `numeric` column, two spellings of a number are one answer."""
+        self.numeric = numeric
         chains = list(map(chain_of, lesson.program.steps))
         examples = [example for example in examples if example not in lesson.conflicts]
         self.run, self.used = run, set[int]().union(*map(columns_of, chains))
@@ -126,6 +135,8 @@ class Judge:
             question = None if str(error) == EMPTY_INPUT else outline([row[at] for at in sorted(self.used)])
             return Verdict(None, str(error), question)
         others = [rival(row) for rival in self.rivals]
+        if self.numeric and (value := attempt(Decimal, answer)) is not None:
+            others = [answer if other and attempt(Decimal, other) == value else other for other in others]
         disagreement = tuple(other != answer for other in others)
         if not self.used:
             return Verdict(answer, "the program only repeats the filled cells", disagreement)

@@ -62,7 +62,12 @@ def _next_row(verdicts: dict[Any, Verdict]) -> Any:
 
 
 def fill_cells(
-    solve: Solve, names: Sequence[str], column: str, rows: dict[Any, tuple[tuple[str, ...], str]], guess: bool = False
+    solve: Solve,
+    names: Sequence[str],
+    column: str,
+    rows: dict[Any, tuple[tuple[str, ...], str]],
+    guess: bool = False,
+    numeric: bool = False,
 ) -> Filling:
     """`rows` holds each row's input cells, which have these `names`, and its cell in `column`."""
     filled = {label: row for label, row in rows.items() if row[1].strip()}
@@ -85,7 +90,7 @@ def fill_cells(
         if (cells, output) in lesson.conflicts:
             expected = "has no answer" if (answer := run(cells)) is None else f"gives {quoted(answer):.80}"
             filling.conflicts[label] = f"it has {quoted(output):.80}, and the program {expected}"
-    judge = cache(Judge(lesson, program.on_table(names), learner.examples, learner.others))
+    judge = cache(Judge(lesson, program.on_table(names), learner.examples, learner.others, numeric))
     undecided = {}
     for label, cells in empty.items():
         answer, doubt, _ = verdict = judge(cells)

@@ -63,7 +63,8 @@ def _fill(
     places = input_columns(names, target, list(map(str, named)))
     *cells, outputs = (list(map(_text, values(at))) for at in (*places, target))
     rows = dict(enumerate(zip(zip(*cells, strict=True), outputs, strict=True)))
-    return target, fill_cells(solve, [names[at] for at in places], names[target], rows, guess)
+    numeric = all(isinstance(value, Real) for value in values(target) if _text(value))
+    return target, fill_cells(solve, [names[at] for at in places], names[target], rows, guess, numeric)
 
 
 def _with_answers(values: list[Any], filling: Filling, store: Callable[[Any], Any]) -> list[Any]:
