@@ -49,10 +49,10 @@ ABLATIONS = {
     "control": Ablation({}, {}, {}),
     "no_masks": Ablation({}, {}, {"masks": False}),
     "no_final_targets": Ablation({}, {"synthesizer": {"final_target_share": 0.0}}, {}),
-    "no_excerpts": Ablation({}, {role: {"excerpt_share": 0.0} for role in ROLES}, {}),
-    "no_later_steps": Ablation({}, {role: {"later_step_share": 0.0} for role in ROLES}, {}),
-    "history_shown": Ablation({"history": True}, {}, {}),
     "no_features": Ablation({"features": False}, {}, {}),
+    "no_later_steps": Ablation({}, {role: {"later_step_share": 0.0} for role in ROLES}, {}),
+    "no_excerpts": Ablation({}, {role: {"excerpt_share": 0.0} for role in ROLES}, {}),
+    "history_shown": Ablation({"history": True}, {}, {}),
 }
 
 

@@ -21,7 +21,7 @@ synthesizer:
     example_stride: 1000
     separator_opens_example: true
   training: &training
-    max_steps: 3800
+    max_steps: 4700
     per_device_train_batch_size: 64
     learning_rate: 6.0e-3
     lr_scheduler_type: linear
@@ -40,5 +40,5 @@ subgoal_model:
     num_hidden_layers: 1
   training:
     <<: *training
-    max_steps: 2500
+    max_steps: 8000
     per_device_train_batch_size: 32
