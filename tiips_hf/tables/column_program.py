@@ -7,8 +7,8 @@ from os import PathLike
 from pathlib import Path
 
 from tiips_hf.domains.text import MAX_LENGTH
-from tiips_hf.domains.text.language import FAILURES, Cell, Chain, Row, columns_of, runner
-from tiips_hf.domains.text.tokens import chain_of, to_step
+from tiips_hf.domains.text.language import FAILURES, Cell, Chain, Row, columns_of
+from tiips_hf.domains.text.tokens import chain_of, runner_of, to_step
 from tiips_hf.domains.text.words import describe
 from tiips_hf.files import replacing
 from tiips_hf.program import Program, ProgramError
@@ -36,7 +36,7 @@ class ColumnProgram:
     def on_used_columns(cls, program: Program, columns: Sequence[str], output_column: str) -> "ColumnProgram":
         """Other tables then need only the columns that the program reads."""
         chains = list(map(chain_of, program.steps))
-        used = sorted(set().union(*map(columns_of, chains))) or [0]
+        used = sorted(columns_of(chains)) or [0]
         places = {column: at for at, column in enumerate(used)}
         steps = tuple(to_step(_moved(chain, places)) for chain in chains)
         return cls(Program(program.domain, steps, len(used)), tuple(columns[at] for at in used), output_column)
@@ -75,7 +75,7 @@ class ColumnProgram:
     def on_table(self, names: Sequence[str]) -> Callable[[Row], list[str]]:
         """From a row with these columns to the result of each step. Raises ProgramError where there is no answer."""
         places = [find_column(name, names) for name in self.columns]
-        steps = [runner(chain_of(step)) for step in self.program.steps]
+        steps = list(map(runner_of, self.program.steps))
 
         def run(row: Row) -> list[str]:
             cells = [row[at] for at in places]

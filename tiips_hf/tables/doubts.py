@@ -77,9 +77,9 @@ def _likeliest(examples: Sequence[Example]) -> tuple[float, tuple[Chain, ...]]:
 
 def _without_a_typo(examples: Sequence[Example], used: set[int]) -> Iterator[Rival]:
     """Among few rows, a contrived program can fit a slip of the finger. These fit the others and just miss that one."""
-    examples = [(tuple(cell if at in used else "" for at, cell in enumerate(row)), output) for row, output in examples]
     if not 1 < len(examples) <= FIRST_EXAMPLES:
         return
+    examples = [(tuple(cell if at in used else "" for at, cell in enumerate(row)), output) for row, output in examples]
     log_odds, _ = _likeliest(examples)
     for at, (row, typed) in enumerate(examples if log_odds < -CONTRIVED else ()):
         simpler, chains = _likeliest([*examples[:at], *examples[at + 1 :]])
@@ -111,7 +111,7 @@ class Judge:
         self.numeric = numeric
         chains = list(map(chain_of, lesson.program.steps))
         examples = [example for example in examples if example not in lesson.conflicts]
-        self.run, self.used = run, set[int]().union(*map(columns_of, chains))
+        self.run, self.used = run, columns_of(chains)
         self.rivals = [
             *map(as_function, lesson.rivals),
             *_without_a_typo(examples, self.used),

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from tiips_hf.domains.text.language import Row, runner
+from tiips_hf.domains.text.language import Row
 from tiips_hf.domains.text.search.options import attempt
 from tiips_hf.domains.text.search.probes import representatives, varied_first
 from tiips_hf.domains.text.search.workspace import REAL_PROBES
-from tiips_hf.domains.text.tokens import chain_of
+from tiips_hf.domains.text.tokens import runner_of
 from tiips_hf.program import Program
 from tiips_hf.result import Result
 from tiips_hf.tasks import Task
@@ -26,7 +26,7 @@ class Lesson(NamedTuple):
 
 
 def as_function(program: Program) -> Callable[[Row], str | None]:
-    steps = [runner(chain_of(step)) for step in program.steps]
+    steps = list(map(runner_of, program.steps))
     return lambda row: attempt(lambda: "".join([step(row) for step in steps]))
 
 

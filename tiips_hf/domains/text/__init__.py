@@ -1,24 +1,18 @@
 """A language for people's own data: any text, several columns, numbers and dates."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 from numbers import Integral
 from random import Random
 
 from tiips_hf.domains.joined import JoinedDomain
 from tiips_hf.domains.text import export, features, sampling, syntax, tokens
-from tiips_hf.domains.text.language import FAILURES, MAX_COLUMNS, Row, runner
+from tiips_hf.domains.text.language import FAILURES, MAX_COLUMNS
 from tiips_hf.domains.text.search.probes import vary
 from tiips_hf.domains.text.search.workspace import TextWorkspace
 from tiips_hf.dsl import Choice, Column, FeatureShape, Rung, State, Step, Value
 
 MAX_LENGTH = 5_000
 MAX_STEPS = 40
-
-
-@lru_cache(maxsize=1 << 10)
-def _runner(step: Step) -> Callable[[Row], str]:
-    return runner(tokens.chain_of(step))
 
 
 class TextDomain(JoinedDomain):
@@ -60,7 +54,7 @@ class TextDomain(JoinedDomain):
 
     def execute(self, step: Step, state: State, bound: int | None = None) -> Column | None:
         try:
-            return tuple(map(_runner(step), zip(*state.variables, strict=True)))
+            return tuple(map(tokens.runner_of(step), zip(*state.variables, strict=True)))
         except (*FAILURES, IndexError):
             return None
 

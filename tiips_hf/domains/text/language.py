@@ -1,6 +1,6 @@
 """The text language as data. A step is a chain: a column or a constant, and the calls that are applied to it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from enum import Enum
 from typing import Any, NamedTuple, cast
@@ -123,8 +123,8 @@ Chain = tuple[Any, ...]  # a constant text alone, or a Cell and then calls
 Row = Sequence[str]
 
 
-def columns_of(chain: Chain) -> set[int]:
-    parts = (chain[0], *(argument for call in chain[1:] for argument in call))
+def columns_of(chains: Iterable[Chain]) -> set[int]:
+    parts = (part for source, *calls in chains for call in ((source,), *calls) for part in call)
     return {part.column for part in parts if isinstance(part, Cell)}
 
 

@@ -37,7 +37,7 @@ def format_chain(chain: Chain) -> str:
 
 
 def _least_arity(chains: Sequence[Chain]) -> int:
-    return 1 + max((column for chain in chains for column in columns_of(chain)), default=0)
+    return 1 + max(columns_of(chains), default=0)
 
 
 def format_program(steps: Sequence[Step], arity: int) -> str:

@@ -1,12 +1,12 @@
 """Chains as tokens. Texts and numbers are spelt in UTF-8, so a small vocabulary covers every constant."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import cache, lru_cache
 from typing import Any
 
-from tiips_hf.domains.text.language import MAX_CALLS, MAX_COLUMNS, OPERATIONS, Cell, Chain, Name, Parameter
+from tiips_hf.domains.text.language import MAX_CALLS, MAX_COLUMNS, OPERATIONS, Cell, Chain, Name, Parameter, Row, runner
 from tiips_hf.dsl import EOS, SPECIAL_TOKENS, Step
 
 SMALL_NUMBERS = range(-12, 13)
@@ -108,6 +108,11 @@ def chain_of(step: Step) -> Chain:
     if (chain := to_chain(step)) is None:
         raise ValueError(f"these tokens are not a step: {step}")
     return chain
+
+
+@lru_cache(maxsize=1 << 10)
+def runner_of(step: Step) -> Callable[[Row], str]:
+    return runner(chain_of(step))
 
 
 def next_tokens(prefix: Sequence[int], arity: int) -> Sequence[int]:

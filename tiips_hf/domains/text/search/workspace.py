@@ -8,12 +8,12 @@ from itertools import count
 
 import numpy as np
 
-from tiips_hf.domains.text.language import Chain, Row, columns_of, runner
+from tiips_hf.domains.text.language import Chain, Row, columns_of
 from tiips_hf.domains.text.search.cohesion import Context, follow
 from tiips_hf.domains.text.search.graph import PROGRESS, Graph
 from tiips_hf.domains.text.search.options import Examples, Place, attempt
 from tiips_hf.domains.text.search.probes import made_up, on_boundaries
-from tiips_hf.domains.text.tokens import chain_of, to_step
+from tiips_hf.domains.text.tokens import chain_of, runner_of, to_step
 from tiips_hf.dsl import Candidates, Column, State, Step, Workspace, pad
 
 CANDIDATE_RESULTS, CANDIDATE_STEPS = 8, 3
@@ -83,7 +83,7 @@ class TextWorkspace(Workspace):
         return [to_step(option.chain) for option in options], -np.array([option.cost for option in options])
 
     def _result(self, step: Step) -> Column:
-        return tuple(map(runner(chain_of(step)), self.examples.rows))
+        return tuple(map(runner_of(step), self.examples.rows))
 
     def _context(self, steps: tuple[Step, ...]) -> tuple[float, Context]:
         if not steps:
@@ -101,12 +101,12 @@ class TextWorkspace(Workspace):
         return (real or made_up(self.examples.rows)) + on_boundaries(self.examples.rows)
 
     def _answers(self, step: Step, columns: frozenset[int]) -> list[str | None]:
-        run = runner(chain_of(step))
+        run = runner_of(step)
         return [attempt(run, row) for row in self.probes(columns)]
 
     def fingerprints(self, programs: Sequence[Sequence[Step]]) -> np.ndarray:
-        read = (columns_of(chain_of(step)) for steps in programs for step in steps if self.examples.other_rows)
-        columns = frozenset[int]().union(*read)
+        chains = (chain_of(step) for steps in programs for step in steps)
+        columns = frozenset(columns_of(chains) if self.examples.other_rows else ())
         numbers: dict[str, int] = defaultdict(count(1).__next__)
         rows = (zip(*(self.answers(step, columns) for step in steps), strict=True) for steps in programs)
         return np.array([[0 if None in parts else numbers["".join(parts)] for parts in row] for row in rows])
