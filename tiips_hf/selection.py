@@ -8,15 +8,17 @@ agree with it on made-up inputs.
 import heapq
 from collections.abc import Callable, Sequence
 from functools import cache
+from math import log
 from typing import NamedTuple
 
 import numpy as np
 
-from tiips_hf.dsl import Domain, Query, Step, Workspace
+from tiips_hf.dsl import Choice, Domain, Query, Step, Workspace
 from tiips_hf.search import Fit
 
 MAX_FITS, MAX_PROGRAMS = 32, 192
 PLAUSIBLE = 0.02  # of the best odds; a program below it may support another but is never chosen
+WITHIN_REACH = 0.7  # of a close rival's support: from there the synthesizer can lift a step among the rivals
 
 Steps = tuple[Step, ...]
 Judge = Callable[[Sequence[Query], Sequence[Sequence[Step]]], list[np.ndarray]]  # log P(step | state, result)
@@ -81,22 +83,39 @@ def _shares(log_odds: np.ndarray) -> np.ndarray:
     return log_odds - np.logaddexp.reduce(log_odds)
 
 
+def _blend(log_odds: np.ndarray, opinion: np.ndarray, choice: Choice) -> np.ndarray:
+    """The synthesizer has a say in how a result's odds are shared among its steps."""
+    share, doubt = choice.model_share, choice.model_doubt
+    if doubt:
+        opinion = np.logaddexp(_shares(opinion) + np.log1p(-doubt), _shares(log_odds) + np.log(doubt))
+    return _shares((1 - share) * log_odds + share * opinion) + np.logaddexp.reduce(log_odds)
+
+
 def _slots(domain: Domain, workspace: Workspace, queries: list[Query], judge: Judge | None) -> list[list[Scored]]:
     """The steps that can answer each query."""
-    found = [workspace.alternatives(query.state, query.goal) for query in queries]
-    if judge is not None:
-        # The synthesizer has a say in how a result's odds are shared among its steps.
-        share, doubt = domain.choice.model_share, domain.choice.model_doubt
-        open_ = [k for k, (steps, _) in enumerate(found) if len(steps) > 1]
+    choice, found = domain.choice, [workspace.alternatives(query.state, query.goal) for query in queries]
+
+    def ranked(steps: list[Step], log_odds: np.ndarray) -> list[Scored]:
+        slot = list(map(Scored, log_odds.tolist(), zip(steps, strict=True)))
+        # The support of independent steps can be settled step by step, which covers far more programs.
+        return (
+            by_support(workspace, slot, choice.consensus)[: 1 + choice.max_rivals] if domain.independent_steps else slot
+        )
+
+    by_prior = cache(lambda k: ranked(*found[k]))
+
+    def is_open(k: int) -> bool:
+        """A synthesizer with a bounded say is not asked where one behaviour is far ahead of all others."""
+        if not choice.model_doubt:
+            return len(found[k][0]) > 1
+        best, *others = by_prior(k)
+        return any(other.log_odds >= best.log_odds + log(choice.close_rival * WITHIN_REACH) for other in others)
+
+    judged = {}
+    if judge is not None and (open_ := list(filter(is_open, range(len(found))))):
         for k, opinion in zip(open_, judge([queries[k] for k in open_], [found[k][0] for k in open_]), strict=True):
-            steps, log_odds = found[k]
-            if doubt:
-                opinion = np.logaddexp(_shares(opinion) + np.log1p(-doubt), _shares(log_odds) + np.log(doubt))
-            found[k] = steps, _shares((1 - share) * log_odds + share * opinion) + np.logaddexp.reduce(log_odds)
-    slots = [list(map(Scored, log_odds.tolist(), zip(steps, strict=True))) for steps, log_odds in found]
-    if domain.independent_steps:  # then support can be settled step by step, which covers far more programs
-        return [by_support(workspace, slot, domain.choice.consensus)[: 1 + domain.choice.max_rivals] for slot in slots]
-    return slots
+            judged[k] = ranked(found[k][0], _blend(found[k][1], opinion, choice))
+    return [judged.get(k) or by_prior(k) for k in range(len(found))]
 
 
 def choose(domain: Domain, workspace: Workspace, fits: Sequence[Fit], judge: Judge | None) -> list[tuple[Steps, Fit]]:
@@ -107,7 +126,8 @@ def choose(domain: Domain, workspace: Workspace, fits: Sequence[Fit], judge: Jud
         total = {
             path: sum(map(odds, path)) + workspace.cohesion(fit.node.steps + fit.ending) for path, fit in paths.items()
         }
-        paths = {path: fit for path, fit in paths.items() if total[path] >= max(total.values()) + np.log(PLAUSIBLE)}
+        least = max(total.values()) + np.log(PLAUSIBLE)
+        paths = {path: fit for path, fit in paths.items() if total[path] >= least}
     queries = list(dict.fromkeys(query for path in paths for query in path))
     slots = dict(zip(queries, _slots(domain, workspace, queries, judge), strict=True))
 
