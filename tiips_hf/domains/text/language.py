@@ -42,7 +42,14 @@ ORDERS = {
 }
 UNITS = {unit: f"{unit.lower()}(s)" for unit in ("SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "YEAR")}
 WORDS_OF_NAME = KINDS | MARKS | DIRECTIONS | ORDERS | UNITS
-Name = cast(Any, Enum)("Name", list(WORDS_OF_NAME), module=__name__)
+
+
+class _Symbol(Enum):
+    __hash__ = object.__hash__  # chains are hashed all the time, and Enum does it in Python
+
+
+Name = cast(Any, _Symbol)("Name", list(WORDS_OF_NAME), module=__name__)
+MEANINGS = {name: RUNTIME[name.name] for name in Name}
 
 
 class Cell(NamedTuple):
@@ -131,10 +138,13 @@ def columns_of(chains: Iterable[Chain]) -> set[int]:
 def bind(call: Call) -> Callable[[Any, Row], Any]:
     """A call as a function of a value and the row that it stems from."""
     function = RUNTIME[call[0]]
-    arguments = [RUNTIME[each.name] if isinstance(each, Name) else each for each in call[1:]]
-    if Cell not in map(type, arguments):
-        return lambda value, row: function(value, *arguments)
-    return lambda value, row: function(value, *[row[each.column] if type(each) is Cell else each for each in arguments])
+    arguments = [MEANINGS[each] if type(each) is Name else each for each in call[1:]]
+    if Cell in map(type, arguments):
+        return lambda value, row: function(value, *[row[a.column] if type(a) is Cell else a for a in arguments])
+    if len(arguments) == 2:  # the usual case, and far quicker without the star
+        first, second = arguments
+        return lambda value, row: function(value, first, second)
+    return lambda value, row: function(value, *arguments)
 
 
 def runner(chain: Chain) -> Callable[[Row], Any]:

@@ -4,6 +4,7 @@ import re
 from calendar import monthrange
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
 from tiips_hf.domains.text.operations.decimals import rounds_up
@@ -26,6 +27,10 @@ CLOCK = re.compile(
     r"(?:(?<![\d:])|(?<=\d{4}:))(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,](\d+))?)?|(?:\.(\d\d))?(?=\s*[ap]\.? ?m\b))(?![\d:])"
     r"(?:\s*([ap])(?:\.? ?m\b|(?<=\d[ap])\b))?(?: ?(?:z|utc|gmt)\b)?(?: ?[+-](?:0\d|1[0-4]):?(?:00|30|45)\s*$)?"
 )
+BARE_CLOCK = re.compile(r"^\s*(\d\d?)[.h]?(\d\d)(?!\d)")
+STRAY_HALF_OF_DAY = re.compile(r"\b[ap]\.?m\b|[上下]午|午[前後]|오[전후]")
+DATE_WORD = re.compile(r"\d+|[^\W\d_]+")
+DIGIT_RUNS = {1: "n", 2: "n", 4: "Y", 6: "6", 8: "8"}
 # From the parts of a date (n has one or two digits, Y four, and b is a month's name) to their meaning in each order.
 SPELLINGS = {
     "": ("",) * 4,
@@ -56,51 +61,77 @@ class Moment(NamedTuple):
     known: frozenset  # of Y, m, d and H (the time of day); asking for any other part fails
 
 
-def read_calendar(text: str, order: int) -> dict[str, str]:
-    """The digits of each part of a date, by its `strptime` code. Other words may stand around it, but not inside."""
-    words = [word for word in re.findall(r"\d+|[^\W\d_]+", text) if word not in FILLERS]
-    used = [at for at, word in enumerate(words) if word.isdigit() or word in MONTH_NUMBERS]
-    words = words[used[0] : used[-1] + 1] if used else []
-    sizes = {1: "n", 2: "n", 4: "Y", 6: "6", 8: "8"}
-    spelling = "".join("b" if w in MONTH_NUMBERS else sizes.get(len(w), "?") if w.isdigit() else "?" for w in words)
-    codes = SPELLINGS[spelling][order] if spelling in SPELLINGS else None
+@lru_cache(maxsize=1024)  # a text is often read in several orders
+def date_parts(text: str) -> tuple[dict[str, str], list[str], str]:
+    """The digits of the time by their `strptime` codes, the words of the date, and its spelling ("?" if it has none).
+
+    Other words may stand around a date, but not inside.
+    """
+    time = {}
+    if (":" in text or "a" in text or "p" in text) and (clock := CLOCK.search(text)):
+        hour, minute, second, fraction, dotted_minute, half = clock.groups()
+        time = {"M": minute or dotted_minute or "0", "S": second or "0", "f": (fraction or "0")[:6].ljust(6, "0")}
+        is_spelt_twice = (half == "p" and int(hour) > 12) or (half == "a" and int(hour) == 0)
+        time |= {"I": hour, "p": f"{half}m"} if half and not is_spelt_twice else {"H": hour}
+        text = f"{text[: clock.start()]} {text[clock.end() :]}"
+        if not half and STRAY_HALF_OF_DAY.search(text):
+            return time, [], "?"
+    words = [word for word in DATE_WORD.findall(text) if word not in FILLERS]
+    marks = "".join([DIGIT_RUNS.get(len(w), "?") if w.isdigit() else "b" if w in MONTH_NUMBERS else " " for w in words])
+    spelling = marks.strip()
+    words = words[marks.find(spelling) :][: len(spelling)]
     # Loose numbers are more likely the rest of a date in another language.
     is_loose = spelling in ("nn", "nY", "Yn") and not re.search(r"\d[-/.]\d", text)
-    if codes is None or is_loose or (spelling == "n" and text.strip() != words[0]):
-        raise ValueError("this is no date in a known spelling")
-    if spelling in ("6", "8"):
-        words = list(re.findall("".join("(....)" if code == "Y" else "(..)" for code in codes), words[0])[0])
-    return {code: MONTH_NUMBERS.get(word, word) for code, word in zip(codes, words, strict=True)}
+    if spelling not in SPELLINGS or is_loose or (spelling == "n" and text.strip() != words[0]) or not (time or words):
+        return time, [], "?"
+    return time, [MONTH_NUMBERS.get(word, word) for word in words], spelling
+
+
+def assemble(parts: dict[str, str]) -> datetime:
+    """What `strptime` makes of these parts, in a fraction of its time."""
+    if not "".join(parts.values()).isascii():  # it takes other scripts' digits in some places only
+        return datetime.strptime(" ".join(parts.values()), " ".join(f"%{code}" for code in parts))
+    get = parts.get
+    year, hour = int(get("Y", 0)), int(get("H", 0))
+    if "y" in parts:
+        year = 1969 + (int(parts["y"]) - 69) % 100 if len(parts["y"]) == 2 else 0
+    if "I" in parts:
+        hour = int(parts["I"]) % 12 + 12 * (parts["p"] == "pm") if 0 < int(parts["I"]) <= 12 else -1
+    return datetime(
+        year, int(get("m", 1)), int(get("d", 1)), hour, int(get("M", 0)), int(get("S", 0)), int(get("f", 0))
+    )
 
 
 def date(text: str, order: int) -> Moment:
     """A date, a time or both. A time zone is dropped, so the time stays as it was written."""
-    if order == EITHER_ORDER:
-        readings = []
-        for each in (DAY_FIRST, MONTH_FIRST):
-            with suppress(ValueError):
-                readings.append(date(text, each))
-        if len(set(readings)) == 2:
-            return Moment(readings[0].at, readings[0].known - {"m", "d"})
-        return readings[0] if readings else date(text, DAY_FIRST)
     text = text.lower()
     if order == BARE_TIME:
-        text, order = re.sub(r"^\s*(\d\d?)[.h]?(\d\d)(?!\d)", r"\1:\2", text), DAY_FIRST
-    parts = {}
-    if clock := CLOCK.search(text):
-        hour, minute, second, fraction, dotted_minute, half = clock.groups()
-        parts = {"M": minute or dotted_minute or "0", "S": second or "0", "f": (fraction or "0")[:6]}
-        is_spelt_twice = (half == "p" and int(hour) > 12) or (half == "a" and int(hour) == 0)
-        parts |= {"I": hour, "p": f"{half}m"} if half and not is_spelt_twice else {"H": hour}
-        text = f"{text[: clock.start()]} {text[clock.end() :]}"
-        if not half and re.search(r"\b[ap]\.?m\b|[上下]午|午[前後]|오[전후]", text):
-            raise ValueError("the half of the day is not where it is expected")
-    calendar = read_calendar(text, order)
-    if not (calendar or clock):
-        raise ValueError("there is no date or time")
-    known = frozenset({"Y" if code == "y" else code for code in calendar} | ({"H"} if clock else set()))
-    parts |= calendar if "Y" in known else calendar | {"Y": "2000"}  # a leap year, so that 29 February can be read
-    return Moment(datetime.strptime(" ".join(parts.values()), " ".join(f"%{code}" for code in parts)), known)
+        text, order = BARE_CLOCK.sub(r"\1:\2", text), DAY_FIRST
+    time, words, spelling = date_parts(text)
+    if spelling == "?":
+        raise ValueError("this is no date or time in a known spelling")
+    if order != EITHER_ORDER:
+        return read_moment(time, words, SPELLINGS[spelling][order])
+    day_first, month_first, *_ = SPELLINGS[spelling]
+    try:
+        moment = read_moment(time, words, day_first)
+    except ValueError:
+        return read_moment(time, words, month_first)
+    with suppress(ValueError):
+        if day_first != month_first and read_moment(time, words, month_first) != moment:
+            return Moment(moment.at, moment.known - {"m", "d"})
+    return moment
+
+
+def read_moment(time: dict[str, str], words: list[str], codes: str | None) -> Moment:
+    if codes is None:
+        raise ValueError("a date in this order is not spelt so")
+    if len(words) < len(codes):
+        words = list(re.findall("".join("(....)" if code == "Y" else "(..)" for code in codes), words[0])[0])
+    parts = dict(zip(codes, words, strict=True))
+    if "y" not in codes:
+        parts.setdefault("Y", "2000")  # a leap year, so that 29 February can be read
+    return Moment(assemble(time | parts), frozenset(codes.replace("y", "Y") + "H" * bool(time)))
 
 
 def require(moment: Moment, parts: str) -> datetime:
@@ -170,12 +201,18 @@ FIELDS = {
 }
 
 
+@lru_cache(maxsize=1024)
+def date_layout(pattern: str) -> tuple[str, str, list]:
+    """The parts of a date that a pattern needs, the pattern for the % operator, and what writes each field."""
+    parts = re.split(r"\{(\w+)\}", pattern.replace("%", "%%"))
+    if unknown := [name for name in parts[1::2] if name not in FIELDS]:
+        raise ValueError(f"{unknown[0]} is not a field of a date")
+    fields = [FIELDS[name] for name in parts[1::2]]
+    return "".join([needs for needs, _ in fields]), "%s".join(parts[::2]), [write for _, write in fields]
+
+
 def write_date(moment: Moment, pattern: str) -> str:
     """`pattern` has fields in braces, such as {d} {MMMM} {yyyy}."""
-    parts = re.split(r"\{(\w+)\}", pattern)
-    for place in range(1, len(parts), 2):
-        if parts[place] not in FIELDS:
-            raise ValueError(f"{parts[place]} is not a field of a date")
-        needs, write = FIELDS[parts[place]]
-        parts[place] = write(require(moment, needs))
-    return "".join(parts)
+    needs, layout, writers = date_layout(pattern)
+    at = require(moment, needs)
+    return layout % tuple([write(at) for write in writers])

@@ -19,6 +19,7 @@ class Shapes(dict):
 
 
 SHAPES = Shapes()
+ASCII_SHAPES = bytes(range(128)).decode().translate(SHAPES).encode().ljust(256)
 
 # Kinds of match. They are patterns over shapes, so that they hold in every script.
 LETTER = re.compile("[Aao]m*")
@@ -40,10 +41,14 @@ SYMBOL = re.compile("[^Aaom0 ]")
 GAP = re.compile("[^Aaom0]+")
 
 
+def shape(text: str) -> str:
+    return text.encode().translate(ASCII_SHAPES).decode() if text.isascii() else text.translate(SHAPES)
+
+
 def spans(text: str, what: str | re.Pattern) -> list[tuple[int, int]]:
     """Where a kind or a literal text occurs."""
     if not isinstance(what, str):
-        return [found.span() for found in what.finditer(text.translate(SHAPES))]
+        return [found.span() for found in what.finditer(shape(text))]
     places, start = [], text.find(what) if what else -1
     while start >= 0:
         places.append((start, start + len(what)))
@@ -58,8 +63,19 @@ def pick(items: list, index: int | str):  # type: ignore[no-untyped-def]
     return items[index - 1 if index > 0 else index]
 
 
+def span(text: str, what: str | re.Pattern, index: int | str) -> tuple[int, int]:
+    """One of the `spans`. The first and the last are wanted most, and can be had without the others."""
+    if isinstance(what, str):
+        start = text.find(what) if index == 1 else text.rfind(what) if index == -1 and len(what) == 1 else -1
+        if start >= 0 and what:
+            return start, start + len(what)
+    elif index == 1 and (found := what.search(shape(text))):
+        return found.span()
+    return pick(spans(text, what), index)
+
+
 def match(text: str, what: re.Pattern, index: int | str) -> str:
-    start, end = pick(spans(text, what), index)
+    start, end = span(text, what, index)
     return text[start:end]
 
 
@@ -68,19 +84,19 @@ def split(text: str, delimiter: str, index: int | str) -> str:
 
 
 def before(text: str, what: str | re.Pattern, index: int | str) -> str:
-    return text[: pick(spans(text, what), index)[0]]
+    return text[: span(text, what, index)[0]]
 
 
 def ending_with(text: str, what: str | re.Pattern, index: int | str) -> str:
-    return text[: pick(spans(text, what), index)[1]]
+    return text[: span(text, what, index)[1]]
 
 
 def starting_at(text: str, what: str | re.Pattern, index: int | str) -> str:
-    return text[pick(spans(text, what), index)[0] :]
+    return text[span(text, what, index)[0] :]
 
 
 def after(text: str, what: str | re.Pattern, index: int | str) -> str:
-    return text[pick(spans(text, what), index)[1] :]
+    return text[span(text, what, index)[1] :]
 
 
 def take(text: str, size: int | str) -> str:
@@ -121,7 +137,9 @@ def capitalize(text: str) -> str:
 
 def title(text: str) -> str:
     """Capitalises O'Dowd and Hart-Cole twice, and leaves "1st" and the s of "Ann's" small."""
-    starts = re.finditer("(?<![Aaom0])(?!(?<=[Aaom]')[Aa]{1,2}(?![Aaom]))[Aao][Aaom]*", text.translate(SHAPES))
+    if text.isascii() and text.replace(" ", "").isalpha():
+        return text.title()
+    starts = re.finditer("(?<![Aaom0])(?!(?<=[Aaom]')[Aa]{1,2}(?![Aaom]))[Aao][Aaom]*", shape(text))
     parts, end = [], 0
     for word in starts:
         parts += [text[end : word.start()].lower(), text[word.start() : word.end()].capitalize()]
@@ -151,13 +169,15 @@ def normalize(text: str) -> str:
 
 def unaccent(text: str) -> str:
     """In Latin and Greek. Elsewhere a mark makes another letter."""
+    if text.isascii():
+        return text
     apart = unicodedata.normalize("NFD", text).translate(STROKED)
     return normalize(re.sub("(?<=[A-Za-z\u0391-\u03c9])[\u0300-\u036f]+", "", apart))
 
 
 def separate(text: str, between: str) -> str:
     """Part the words of camelCase."""
-    cuts = [0, *(found.start() for found in re.finditer("(?<=[am0])A|(?<=A)Aa", text.translate(SHAPES))), len(text)]
+    cuts = [0, *(found.start() for found in re.finditer("(?<=[am0])A|(?<=A)Aa", shape(text))), len(text)]
     return joined([text[start:end] for start, end in pairwise(cuts)], between)
 
 
@@ -166,14 +186,19 @@ def followed_by(text: str, ending: str) -> str:
 
 
 def joined(parts: list[str], between: str) -> str:
-    if sum(map(len, parts)) + len(parts) * len(between) > LONGEST_RESULT:
+    if len("".join(parts)) + len(parts) * len(between) > LONGEST_RESULT:
         raise ValueError("the result is too long")
     return between.join(parts)
 
 
 def replace(text: str, what: str | re.Pattern, replacement: str) -> str:
-    edges = [0, *(edge for span in spans(text, what) for edge in span), len(text)]
-    return joined([text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)], replacement)
+    if isinstance(what, str) and what:
+        return joined(text.split(what), replacement)
+    parts, done = [], 0
+    for start, end in spans(text, what):
+        parts.append(text[done:start])
+        done = end
+    return joined([*parts, text[done:]], replacement)
 
 
 def remove(text: str, what: str | re.Pattern) -> str:

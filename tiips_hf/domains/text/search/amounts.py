@@ -2,14 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Context, Decimal, localcontext
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import product
 
-from tiips_hf.domains.text.language import Call, Name
+from tiips_hf.domains.text.language import Call, Name, bind
 from tiips_hf.domains.text.operations.decimals import CURRENCIES, EXACT
 from tiips_hf.domains.text.search.options import (
+    COST,
+    MARGIN,
     MAX_OPTIONS,
     REFUTED,
     Examples,
@@ -29,6 +31,7 @@ STEPS = {"1": 0.3, "5": 0.8, "2.5": 1.6, "2": 1.8, "1.5": 3.0, "3": 3.0, "4": 3.
 DIRECTIONS = {"NEAREST": 0.3, "DOWN": 0.6, "UP": 1.0, "TOWARD_ZERO": 1.6}
 ROUNDING_COST, SCALING_COST = 2.0, 2.0
 IN_A_DATE_COST = 3.0  # days and hours do not carry as digits do
+DIGIT = re.compile(r"\d")
 DATE_OR_TIME = re.compile(r"\d:\d\d|\d[-/]\d\d?[-/]\d|\d\.\d\d?\.\d")
 UNSHOWN_COST = 2.5  # of reading and writing a number where every example merely copies its digits
 
@@ -81,15 +84,27 @@ def _scalings(values: Column, wanted: Column, unit: Decimal) -> Iterator[Change]
         yield 3.0 + 2.3 * _size(amount) * (abs(amount) != 1), (("plus", _plain(amount)),)
 
 
-def _roundings(values: Column, wanted: Column, unit: Decimal) -> Iterator[Change]:
+@lru_cache(maxsize=64)
+def _steps(power: int, wanted: Column, unit: Decimal) -> list[tuple[Decimal, float]]:
+    """The steps of one size on whose multiples the wanted numbers lie, from some origin."""
+    steps = [(_plain(Decimal(digits).scaleb(power)), cost) for digits, cost in STEPS.items()]
+    return [
+        (step, cost)
+        for step, cost in steps
+        if not step % unit and not any((goal - wanted[0]) % step for goal in wanted)
+    ]
+
+
+def _roundings(values: Column, wanted: Column, unit: Decimal, allowance: float) -> Iterator[Change]:
     """Rounding to a step, perhaps from an origin, and then moving to the other end of the range."""
     distance = max(abs(goal - value) for value, goal in zip(values, wanted, strict=True))
     powers = range(max(unit, distance).adjusted() - 1, max(unit, distance).adjusted() + 3) if distance else ()
-    for power, (digits, step_cost) in product(powers, STEPS.items()):
-        step = _plain(Decimal(digits).scaleb(power))
-        if step < distance or step % unit or any((goal - wanted[0]) % step for goal in wanted):
-            continue
-        if step == unit and not any(value % step for value in values):
+    for step, step_cost in (each for power in powers for each in _steps(power, wanted, unit)):
+        if (
+            step < distance
+            or ROUNDING_COST + step_cost >= allowance
+            or (step == unit and not any(value % step for value in values))
+        ):
             continue
         moves = {"DOWN": (step, step - unit), "UP": (-step, unit - step), "NEAREST": (-unit,), "TOWARD_ZERO": ()}
         for direction, direction_cost in DIRECTIONS.items():
@@ -99,18 +114,21 @@ def _roundings(values: Column, wanted: Column, unit: Decimal) -> Iterator[Change
                 if origin := ((wanted[0] - move) % step + step) % step:
                     cost += 2.5 if origin in (unit, step / 2) else 2.0 + 2.3 * _size(origin)
                     calls.insert(0, ("plus", _plain(-origin)))
-                yield cost, (*calls, *[("plus", _plain(origin + move))] * bool(origin + move))
+                if cost < allowance:
+                    yield cost, (*calls, *[("plus", _plain(origin + move))] * bool(origin + move))
 
 
 class Amounts:
-    def __init__(self, examples: Examples, pieces: Found) -> None:
+    def __init__(self, examples: Examples, pieces: Callable[[], Found]) -> None:
         self.examples, self.pieces = examples, pieces
         self.options = cache(self._options)
 
     @cached_property
     def sources(self) -> list[tuple[Column, list[Option]]]:
         found: Found = defaultdict(list)
-        for texts, options in self.pieces.items():
+        for texts, options in self.pieces().items():
+            if not all(map(DIGIT.search, texts)):
+                continue
             is_cell = len(options[0].chain) == 1
             in_a_date = all(map(DATE_OR_TIME.search, self.examples.inputs[options[0].chain[0].column]))
             for index in (1, -1, 2, -2, 3) if is_cell else (1,):
@@ -127,18 +145,30 @@ class Amounts:
                         found[values] += [option.then(cost, call) for option in options]
         return [(values, cheapest(found[values], SPELLINGS)) for values in best_per_column(found, SOURCES, 3)]
 
-    def _changes(self, values: Column, wanted: Column, unit: Decimal) -> list[tuple[Change, Column]]:
-        """Changes that bring the values within a last digit of those wanted."""
-        found = []
-        for cost, calls in ((0.0, ()), *_scalings(values, wanted, unit), *_roundings(values, wanted, unit)):
-            changed: Column = values
-            for call in calls:
-                changed = self.examples.apply(call, changed) or ()
-            if all(abs(EXACT.subtract(*pair)) * 2 <= unit for pair in zip(changed, wanted, strict=True)):
+    def _changes(self, values: Column, wanted: Column, unit: Decimal, allowance: float) -> list[tuple[Change, Column]]:
+        """Changes that bring the values within a last digit of those wanted, and cost less than the allowance."""
+        found, changes = [], list[Change]([(0.0, ())])
+        if allowance > min(SCALING_COST, ROUNDING_COST) + 0.5 and values != wanted:
+            changes += (*_scalings(values, wanted, unit), *_roundings(values, wanted, unit, allowance))
+        for cost, calls in sorted(changes, key=COST):
+            if cost < allowance and (changed := self._changed(values, calls, wanted, unit)):
                 found.append(((cost, calls), changed))
+                allowance = min(allowance, cost + MARGIN)
         return found
 
-    def at(self, place: Place) -> Iterator[tuple[Column, Option]]:
+    def _changed(self, values: Column, calls: tuple[Call, ...], wanted: Column, unit: Decimal) -> Column | None:
+        functions, changed = list(map(bind, calls)), []
+        for value, goal in zip(values, wanted, strict=True):
+            self.examples.work += 30 * len(calls)
+            for function in functions:
+                value = function(value, ())
+            if abs(EXACT.subtract(value, goal)) * 2 > unit:
+                return None
+            changed.append(value)
+        return tuple(changed)
+
+    def at(self, place: Place, ceiling: float) -> Iterator[tuple[Column, Option]]:
+        """Steps that write the number at a place, among them all that cost less than the `ceiling`."""
         targets = self.examples.targets
         if any(at and target[at - 1].isdigit() for target, at in zip(targets, place, strict=True)):
             return
@@ -154,20 +184,22 @@ class Amounts:
                 continue
             seen.add((texts, wanted))
             writings = [(cost + marks_cost, ("write_number", form, marks)) for cost, form in _patterns(list(parts))]
-            yield from ((texts, option) for option in self.options(texts, wanted, unit, tuple(writings)))
+            yield from ((texts, option) for option in self.options(texts, wanted, unit, tuple(writings), ceiling))
 
     def _options(
-        self, texts: Column, wanted: Column, unit: Decimal, writings: tuple[tuple[float, Call], ...]
+        self, texts: Column, wanted: Column, unit: Decimal, writings: tuple[tuple[float, Call], ...], ceiling: float
     ) -> list[Option]:
         ways: Found = defaultdict(list)
-        for values, options in self.sources:
+        allowance = ceiling - min(cost for cost, _ in writings)
+        for values, options in self.sources if allowance > READING_COST + index_cost(1) else ():
             with localcontext(prec=8 * MAX_DIGITS):
-                changes = self._changes(values, wanted, unit)
+                changes = self._changes(values, wanted, unit, allowance - options[0].cost)
             for (cost, calls), changed in changes:
+                allowance = min(allowance, options[0].cost + cost + MARGIN + UNSHOWN_COST)
                 # Equal numbers may differ in the zeros that they were read with.
                 ways[tuple(map(str, changed))] += [option.then(cost, *calls) for option in options]
         found = []
-        if_unchanged = UNSHOWN_COST * (texts in self.pieces)
+        if_unchanged = UNSHOWN_COST * (texts in self.pieces())
         for digits in sorted(ways, key=lambda digits: cheapest(ways[digits], 1)[0].cost)[:SOURCES]:
             options = cheapest(ways[digits], 3 * SPELLINGS)
             for cost, writing in writings:

@@ -5,7 +5,7 @@ from operator import add
 from typing import NamedTuple
 
 from tiips_hf.domains.text.language import Chain
-from tiips_hf.domains.text.operations.pieces import SHAPES
+from tiips_hf.domains.text.operations.pieces import shape
 from tiips_hf.domains.text.search.options import Place
 from tiips_hf.dsl import Column
 
@@ -42,16 +42,18 @@ def _habits(chain: Chain) -> dict[object, float]:
     return habits
 
 
-def _splits_a_run(text: str, at: int) -> bool:
-    return text[at - 1 : at + 1].translate(SHAPES) in ("aa", "Aa", "AA", "00") and at > 0
+@lru_cache(maxsize=1 << 8)
+def _share_inside_words(targets: Column, place: Place) -> float:
+    pairs = (shape(text[at - 1 : at + 1]) for text, at in zip(targets, place, strict=True) if at)
+    return sum(pair in ("aa", "Aa", "AA", "00") for pair in pairs) / len(place)
 
 
 def follow(context: Context, chain: Chain, result: Column, targets: Column) -> tuple[float, Context]:
     """The log odds that a step gains from its context, and the context after it."""
     place, is_constant = tuple(map(add, context.place, map(len, result))), type(chain[0]) is str
     habits, reads_input = _habits(chain), context.reads_input or not is_constant
-    gain = sum(saving for habit, saving in habits.items() if habit in context.habits)
-    gain -= INSIDE_A_WORD * sum(map(_splits_a_run, targets, place)) / len(place)
+    gain = sum([saving for habit, saving in habits.items() if habit in context.habits])
+    gain -= INSIDE_A_WORD * _share_inside_words(targets, place)
     gain -= SECOND_CONSTANT * (is_constant and context.after_constant)
     gain -= MEMORISED * (not reads_input and place == tuple(map(len, targets)))
     return gain, Context(place, context.habits.union(habits), is_constant, reads_input)

@@ -1,12 +1,15 @@
 """Substrings: every way to cut the start and the end off a column."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
-from math import log
+from itertools import islice, product, repeat
+from math import inf, log
+from operator import getitem, itemgetter
 
-from tiips_hf.domains.text.language import RUNTIME, Call, Cell, Name
+from tiips_hf.domains.text.language import MEANINGS, Call, Cell, Name
 from tiips_hf.domains.text.operations import pieces
-from tiips_hf.domains.text.search.options import Examples, index_cost
+from tiips_hf.domains.text.search.options import Examples, Place, index_cost
 from tiips_hf.dsl import Column
 
 KIND_COSTS = {
@@ -17,7 +20,19 @@ KIND_COSTS = {
 BOUNDARY_OF_KIND = 1.5  # people take a word more often than they cut at one
 MAX_INDEX, MAX_FIELD, MAX_POSITION, MAX_LITERALS = 6, 40, 40, 16
 
-Cut = tuple[float, Call, Column]  # a cost, a call and what it leaves
+KINDS = [(Name[kind], cost) for kind, cost in KIND_COSTS.items()]
+POSITION_COSTS = {"take": 1.8, "take_last": 2.2, "drop": 2.8, "drop_last": 2.8}
+SLICES: dict[str, Callable[[int], slice]] = {
+    "take": slice,
+    "take_last": lambda size: slice(-size, None),
+    "drop": lambda size: slice(size, None),
+    "drop_last": lambda size: slice(-size),
+}
+SIZE_COSTS = {size: 0.6 * log(size) for size in range(1, MAX_POSITION + 1)}
+
+Move = tuple[float, Call]
+Cuts = dict[Column, list[Move]]  # what is left, and the calls that leave it
+Anchor = tuple[float, object, int, Place, Place]  # a cost, what is matched, its index, and where it starts and ends
 
 
 def _texts(text: str, kind: object) -> list[str]:
@@ -50,16 +65,19 @@ def _literals(values: Column) -> dict[str, float]:
     return {text: found[text] for text in delimiters[:MAX_LITERALS] + words[:MAX_LITERALS]}
 
 
+@cache
 def _indices(count: int, limit: int) -> list[int]:
     return [sign * size for size in range(1, min(count, limit) + 1) for sign in (1, -1)]
 
 
 class Cutter:
+    """Cuts that cost less than a `limit`."""
+
     def __init__(self, examples: Examples) -> None:
         self.examples = examples
         columns = list(enumerate(examples.inputs))
         self.counters = [Cell(k) for k, cells in columns if all(c.isdecimal() and len(c) < 4 for c in cells)][:4]
-        self.anchors = cache(self._anchors)
+        self.anchors, self.literals = cache(self._anchors), cache(_literals)
 
     def cells_within(self, values: Column) -> list[Cell]:
         """The columns whose text is part of some values."""
@@ -69,74 +87,101 @@ class Cutter:
             if cells != values and all(cells) and any(map(str.__contains__, values, cells))
         ][:4]
 
-    def _anchors(self, values: Column) -> list[tuple[float, object, int, list[tuple[int, int]]]]:
-        """Matches that every value has: the cost, what is matched, the index and each value's span."""
-        rows = self.examples.rows
+    def _anchors(self, values: Column, limit: float) -> list[Anchor]:
+        """Matches that every value has."""
+        shapes, rows = list(map(pieces.shape, values)), self.examples.rows
         sought: list[tuple[object, float, list]] = [
-            *((Name[kind], cost, [RUNTIME[kind]] * len(rows)) for kind, cost in KIND_COSTS.items()),
-            *((text, cost, [text] * len(rows)) for text, cost in _literals(values).items()),
-            *((cell, 2.0, [row[cell.column] for row in rows]) for cell in self.cells_within(values)),
+            (kind, cost, [[found.span() for found in matches] for matches in map(MEANINGS[kind].finditer, shapes)])
+            for kind, cost in KINDS
+            if cost + index_cost(1) < limit
         ]
-        found = []
-        for what, cost, patterns in sought:
-            places = list(map(pieces.spans, values, patterns))
+        for text, cost in self.literals(values).items():
+            if cost + index_cost(1) < limit:
+                sought.append((text, cost, list(map(pieces.spans, values, repeat(text)))))
+        for cell in self.cells_within(values):
+            sought.append((cell, 2.0, list(map(pieces.spans, values, [row[cell.column] for row in rows]))))
+        found: list[Anchor] = []
+        for what, cost, places in sought:
             for index in _indices(min(map(len, places)), MAX_INDEX):
-                found.append((cost + index_cost(index), what, index, [each[index - (index > 0)] for each in places]))
+                if (total := cost + index_cost(index)) < limit:
+                    starts, ends = zip(*map(itemgetter(index - (index > 0)), places), strict=True)
+                    found.append((total, what, index, starts, ends))
         self.examples.work += len(sought) * (60 * len(values) + sum(map(len, values)))
         return found
 
-    def _by_position(self, values: Column, costs: dict[str, float]) -> Iterator[Cut]:
-        # Counting characters is natural in codes of one length.
-        irregular = 0.8 * (len(set(map(len, values))) > 1)
-        for name, cost in costs.items():
-            sizes = range(1, min(max(map(len, values)), MAX_POSITION + 1)) if name != "from_position" else ()
-            priced = [(cost + irregular + 0.6 * log(size), (name, size)) for size in sizes]
-            for total, call in (*priced, *((1.5, (name, cell)) for cell in self.counters)):
-                if (left := self.examples.apply(call, values)) is not None:
-                    spans_words = call[0].startswith("take") and all(" " in part for part in left)
-                    yield total + 2.0 * spans_words, call, left
+    def _by_position(self, values: Column, cuts: Cuts, limit: float, take: str, drop: str) -> None:
+        lengths = list(map(len, values))
+        irregular = 0.8 * (len(set(lengths)) > 1)  # counting characters is natural in codes of one length
+        for name, most in ((take, max(lengths) - 1 if all(lengths) else 0), (drop, min(*lengths, max(lengths) - 1))):
+            for size, size_cost in islice(SIZE_COSTS.items(), max(most, 0)):
+                if (cost := POSITION_COSTS[name] + irregular + size_cost) >= limit:
+                    break
+                left = tuple(map(itemgetter(SLICES[name](size)), values))
+                spans_words = name == take and all(map(str.__contains__, left, repeat(" ")))
+                if (cost := cost + 2.0 * spans_words) < limit:
+                    cuts[left].append((cost, (name, size)))
+        for call in product((take, drop, "from_position") if drop == "drop" else (take, drop), self.counters):
+            if (part := self.examples.apply(call, values)) is not None:
+                cuts[part].append((1.5 + 2.0 * (call[0] == take and all(" " in each for each in part)), call))
 
-    def starts(self, values: Column) -> Iterator[Cut]:
-        for cost, what, index, places in self.anchors(values):
-            is_kind = isinstance(what, Name)
-            for name, side, extra in (
-                ("after", 1, BOUNDARY_OF_KIND * is_kind),
-                ("starting_at", 0, 1.2 + 0.5 * is_kind),
-            ):
-                left = tuple([value[place[side] :] for value, place in zip(values, places, strict=True)])
-                yield cost + extra, (name, what, index), left
-        yield from self._by_position(values, {"drop": 2.8, "take_last": 2.2, "from_position": 0})
+    def _one_end(
+        self, values: Column, limit: float, outer: str, inner: str, extra: tuple[float, float]
+    ) -> dict[Place, list[Move]]:
+        """Where `outer` cuts, which leaves the anchor out, and `inner`, which keeps it at an `extra` cost."""
+        moves: dict[Place, list[Move]] = defaultdict(list)
+        for cost, what, index, near, far in self.anchors(values, limit):
+            is_kind = type(what) is Name
+            if outer == "after":
+                near, far = far, near
+            if (total := cost + BOUNDARY_OF_KIND * is_kind) < limit:
+                moves[near].append((total, (outer, what, index)))
+            if (total := cost + extra[is_kind]) < limit:
+                moves[far].append((total, (inner, what, index)))
+        return moves
 
-    def ends(self, values: Column) -> Iterator[Cut]:
-        for cost, what, index, places in self.anchors(values):
-            is_kind = isinstance(what, Name)
-            for name, side, extra in (
-                ("before", 0, BOUNDARY_OF_KIND * is_kind),
-                ("ending_with", 1, 1.5 + 0.8 * is_kind),
-            ):
-                left = tuple([value[: place[side]] for value, place in zip(values, places, strict=True)])
-                yield cost + extra, (name, what, index), left
-        yield from self._by_position(values, {"take": 1.8, "drop_last": 2.8})
+    def starts(self, values: Column, limit: float = inf) -> Cuts:
+        cuts: Cuts = defaultdict(list)
+        for place, moves in self._one_end(values, limit, "after", "starting_at", (1.2, 1.7)).items():
+            cuts[tuple(map(getitem, values, map(slice, place, repeat(None))))] = moves
+        self._by_position(values, cuts, limit, "take_last", "drop")
+        cuts.pop(values, None)
+        return cuts
 
-    def parts(self, values: Column) -> Iterator[Cut]:
+    def ends(self, values: Column, limit: float = inf) -> Cuts:
+        cuts: Cuts = defaultdict(list)
+        for place, moves in self._one_end(values, limit, "before", "ending_with", (1.5, 2.3)).items():
+            cuts[tuple(map(getitem, values, map(slice, place)))] = moves
+        self._by_position(values, cuts, limit, "take", "drop_last")
+        cuts.pop(values, None)
+        return cuts
+
+    def parts(self, values: Column, limit: float = inf) -> Cuts:
         """Cuts at both ends in one call."""
-        for cost, what, index, places in self.anchors(values):
-            if isinstance(what, Name):
-                yield cost, ("match", what, index), tuple([v[a:b] for v, (a, b) in zip(values, places, strict=True)])
-        shared = _literals(values)
-        for cell in self.cells_within(values):
-            for index in (1, -1):
-                if (part := self.examples.apply(("split", cell, index), values)) is not None:
-                    yield 3.0 + index_cost(index), ("split", cell, index), part
-        for delimiter in dict.fromkeys([*symbols(values), *gaps(values)][:MAX_LITERALS]):
+        cuts: Cuts = defaultdict(list)
+        for cost, what, index, starts, ends in self.anchors(values, limit):
+            if type(what) is Name:
+                cuts[tuple(map(getitem, values, map(slice, starts, ends)))].append((cost, ("match", what, index)))
+        shared, marks = self.literals(values), symbols(values)
+        for delimiter in dict.fromkeys([*marks, *gaps(values)][:MAX_LITERALS]):
             fields = [value.split(delimiter) for value in values]
             for index in _indices(min(map(len, fields)), MAX_FIELD):
+                cost = shared.get(delimiter, 2.0) + index_cost(index) - 0.3
                 # `before` and `after` give these too, and fail on a row that lacks the delimiter.
-                if abs(index) > 1 or delimiter not in shared:
-                    left = tuple([each[index - (index > 0)] for each in fields])
-                    yield shared.get(delimiter, 2.0) + index_cost(index) - 0.3, ("split", delimiter, index), left
-        for counter in self.counters:
-            calls = [("split", delimiter, counter) for delimiter in symbols(values)[:4]]
-            for call in (*calls, ("match", Name.WORD, counter)):
-                if (part := self.examples.apply(call, values)) is not None:
-                    yield 3.0, call, part
+                if cost < limit and (abs(index) > 1 or delimiter not in shared):
+                    cuts[tuple(map(itemgetter(index - (index > 0)), fields))].append(
+                        (cost, ("split", delimiter, index))
+                    )
+        by_cells: list[Move] = [
+            *(
+                (3.0 + index_cost(index), ("split", cell, index))
+                for cell in self.cells_within(values)
+                for index in (1, -1)
+            ),
+            *((3.0, ("split", mark, counter)) for counter in self.counters for mark in marks[:4]),
+            *((3.0, ("match", Name.WORD, counter)) for counter in self.counters),
+        ]
+        for cost, call in by_cells:
+            if cost < limit and (part := self.examples.apply(call, values)) is not None:
+                cuts[part].append((cost, call))
+        cuts.pop(values, None)
+        return cuts

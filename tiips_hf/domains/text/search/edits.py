@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
-from itertools import permutations, product
+from functools import lru_cache
+from itertools import chain, permutations, product, repeat
 
 from tiips_hf.domains.text.language import RUNTIME, Call, Cell, Name
-from tiips_hf.domains.text.operations.pieces import spans
+from tiips_hf.domains.text.operations.pieces import GAP, remove, spans, unaccent
 from tiips_hf.domains.text.search.cuts import Cutter, gaps, symbols
+from tiips_hf.domains.text.search.options import fold
 from tiips_hf.dsl import Column
 
 Edit = tuple[float, tuple[Call, ...]]
@@ -18,8 +20,11 @@ ONLY_ONCE = 3.0  # the cost of doing everywhere what no example does in more tha
 KEPT = {"DIGITS": 2.5, "INITIAL": 2.2, "CAPITAL": 3.0, "LETTERS": 3.5, "WORD": 3.5, "ALPHANUM": 3.5, "NUMBER": 3.8}
 REMOVED = {"SPACE": 2.8, "SYMBOL": 3.0, "DIGITS": 3.0, "GAP": 3.5, "LETTERS": 4.0}
 REPLACED = {"SPACE": 3.5, "GAP": 3.5, "SYMBOL": 4.5, "DIGIT": 4.5, "LETTER": 5.5}
+AFFIX = re.compile(r"^\w+\W|\W\w+\.?$")
+ASCII_GAP = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
+@lru_cache(maxsize=1 << 10)
 def text_cost(text: str) -> float:
     """Of spelling out a constant."""
     return sum(2.0 if char.isalnum() else 0.6 for char in text[:8]) + 0.5 * len(text[8:])
@@ -29,66 +34,125 @@ def _always(values: Column, kind: str, count: int) -> bool:
     return all(len(spans(value, RUNTIME[kind])) == count for value in values)
 
 
+def _skeleton(text: str) -> str:
+    """The letters and digits of a text, which most edits leave alone."""
+    if text.isascii():
+        return text.encode().translate(None, ASCII_GAP).decode().lower()
+    return fold(remove(unaccent(text), GAP))
+
+
 class Editor:
     def __init__(self, cutter: Cutter) -> None:
         self.cutter, self.targets = cutter, cutter.examples.targets
         self.joiners = list(dict.fromkeys([*gaps(self.targets), *symbols(self.targets)]))[:MAX_JOINERS]
         repeated = re.findall(r"([^a-wyzA-WYZ1-9])\1", "a".join(self.targets))
         self.fillers = list(dict.fromkeys(["0", *repeated, *symbols(self.targets)]))[:3]
+        self.examples, self.skeletons = cutter.examples, list(map(_skeleton, self.targets))
+        self.has_digits = all(re.search("[0-9]", target) for target in self.targets)
+
+    def _survive(self, values: Iterable[str]) -> bool:
+        """Whether the outputs have the letters and digits of these values."""
+        return all(map(str.__contains__, self.skeletons, map(_skeleton, values)))
 
     def single(self, values: Column) -> Iterator[Edit]:
         for cost, call in self._calls(values):
             yield cost, (call,)
 
     def _calls(self, values: Column) -> Iterator[tuple[float, Call]]:
-        yield from (
-            (2.0, ("squeeze",)),
-            (2.0, ("unaccent",)),
-            (5.0, ("length",)),
-            (2.0, ("ordinal",)),
-            (2.8, ("trim_start", "0")),
-        )
-        yield from ((5.5, ("count", Name.CHUNK)), (6.0, ("count", Name.WORD)), (6.5, ("count", Name.DIGIT)))
-        for joiner in self.joiners:
-            yield 2.5 + text_cost(joiner), ("separate", joiner)
-            if not all(values):
-                yield text_cost(joiner) - 1.0, ("followed_by", joiner)
-        affixes = Counter(affix for value in values for affix in re.findall(r"^\w+\W|\W\w+\.?$", value))
+        marks, cells = symbols(values)[:MAX_SYMBOLS], self.cutter.cells_within(values)
+        # Values that are in the outputs as they are have had nothing replaced.
+        joiners = [] if self.examples.occur(values) else self.joiners
+        if self._survive(values):
+            yield from self._of_symbols(values, marks, joiners)
+        yield from self._of_kinds(values)
+        yield from self._paddings(values)
+        if any(value.startswith("0") for value in values):
+            yield 2.8, ("trim_start", "0")
+        if self.has_digits:
+            yield from ((2.0, ("ordinal",)), (5.0, ("length",)))
+            yield from ((5.5, ("count", Name.CHUNK)), (6.0, ("count", Name.WORD)), (6.5, ("count", Name.DIGIT)))
+            yield from ((6.5, ("count", symbol)) for symbol in marks)
+            yield from ((5.0, ("count", cell)) for cell in cells)
+        affixes = Counter(chain.from_iterable(map(AFFIX.findall, values)))
         yield from ((3.0 + text_cost(affix) / 2, ("remove", affix)) for affix, count in affixes.items() if count > 1)
-        for symbol in symbols(values)[:MAX_SYMBOLS]:
-            yield from ((2.3, ("remove", symbol)), (6.5, ("count", symbol)))
-            yield from ((3.3, (name, symbol)) for name in ("trim_start", "trim_end"))
-            yield from ((2.3 + text_cost(joiner), ("replace", symbol, joiner)) for joiner in self.joiners)
+        for cell in cells:
+            yield 2.5, ("remove", cell)
+            yield from ((3.5 + text_cost(joiner), ("replace", cell, joiner)) for joiner in joiners)
+            yield from ((3.0, ("replace", cell, Cell(k))) for k in range(len(self.examples.inputs))[:8])
+
+    def _of_symbols(self, values: Column, marks: list[str], joiners: list[str]) -> Iterator[tuple[float, Call]]:
+        """Edits that keep every letter and digit."""
+        yield from ((2.0, ("squeeze",)), (2.0, ("unaccent",)))
+        yield from ((2.5 + text_cost(joiner), ("separate", joiner)) for joiner in joiners)
+        if not all(values):
+            yield from ((text_cost(joiner) - 1.0, ("followed_by", joiner)) for joiner in self.joiners)
+        for symbol in marks:
+            yield 2.3, ("remove", symbol)
+            for name, has in (("trim_start", str.startswith), ("trim_end", str.endswith)):
+                if any(map(has, values, repeat(symbol))):
+                    yield 3.3, (name, symbol)
+            yield from ((2.3 + text_cost(new), ("replace", symbol, new)) for new in joiners if new != symbol)
         for gap in (gap for gap in gaps(values)[:MAX_SYMBOLS] if len(gap) > 1):
             yield 3.3, ("remove", gap)
-            yield from ((3.0 + text_cost(joiner), ("replace", gap, joiner)) for joiner in self.joiners)
+            yield from ((3.0 + text_cost(new), ("replace", gap, new)) for new in joiners if new != gap)
+        for kind in ("SPACE", "SYMBOL", "GAP") if marks else ():
+            yield REMOVED[kind], ("remove", Name[kind])
+            if joiners:
+                cost = REPLACED[kind] + ONLY_ONCE * _always(values, kind, 1)
+                yield from ((cost + text_cost(text), ("replace", Name[kind], text)) for text in joiners)
+
+    def _of_kinds(self, values: Column) -> Iterator[tuple[float, Call]]:
+        """Edits that drop or hide some letters or digits."""
         for kind, cost in KEPT.items():
-            cost += ONLY_ONCE * _always(values, kind, 2) * (kind != "INITIAL")
-            yield from ((cost + text_cost(joiner), ("keep", Name[kind], joiner)) for joiner in ("", *self.joiners))
-        yield from ((cost, ("remove", Name[kind])) for kind, cost in REMOVED.items())
-        for kind, cost in REPLACED.items():
-            cost += ONLY_ONCE * _always(values, kind, 1)
-            texts = dict.fromkeys(self.joiners + self.fillers)
-            yield from ((cost + text_cost(text), ("replace", Name[kind], text)) for text in texts)
-        for cell in self.cutter.cells_within(values):
-            yield from ((2.5, ("remove", cell)), (5.0, ("count", cell)))
-            yield from ((3.5 + text_cost(joiner), ("replace", cell, joiner)) for joiner in self.joiners)
-            yield from ((3.0, ("replace", cell, Cell(k))) for k in range(len(self.cutter.examples.inputs))[:8])
-        shortest = min(map(len, values))
-        for width, filler in product(range(shortest + 1, shortest + MAX_PADDING), self.fillers):
-            if width <= min(map(len, self.targets)):
-                # Values of one length show padding no better than they show a constant.
-                cost = 2.0 if filler == "0" else 3.5 + 1.5 * (len(set(map(len, values))) == 1)
-                yield from ((cost, ("pad_start", width, filler)), (cost + 1.5, ("pad_end", width, filler)))
+            if kept := self._kept(values, RUNTIME[kind]):
+                longest, target = max(zip(kept, self.examples.folded, strict=True), key=lambda pair: len(pair[0]))
+                cost += ONLY_ONCE * (kind != "INITIAL" and all(len(parts) == 2 for parts in kept))
+                for joiner in ("", *self.joiners) if len(longest) > 1 else ("",):
+                    if fold(joiner.join(longest)) in target:
+                        yield cost + text_cost(joiner), ("keep", Name[kind], joiner)
+        yield from ((REMOVED[kind], ("remove", Name[kind])) for kind in ("DIGITS", "LETTERS"))
+        for kind, run in (("DIGIT", "DIGITS"), ("LETTER", "LETTERS")):
+            first = spans(values[0], RUNTIME[run])[:1]
+            length = len(spans(values[0][slice(*first[0])], RUNTIME[kind])) if first else 0
+            for text in dict.fromkeys(self.joiners + self.fillers):
+                if text * length in self.targets[0] and any(spans(value, RUNTIME[kind]) for value in values):
+                    cost = REPLACED[kind] + ONLY_ONCE * _always(values, kind, 1)
+                    yield cost + text_cost(text), ("replace", Name[kind], text)
+
+    def _kept(self, values: Column, kind: re.Pattern) -> list[list[str]]:
+        """Each value's matches, unless some output lacks them."""
+        kept = []
+        for value, skeleton in zip(values, self.skeletons, strict=True):
+            kept.append(parts := [value[start:end] for start, end in spans(value, kind)])
+            if not parts or _skeleton("".join(parts)) not in skeleton:
+                return []
+        return kept
+
+    def _paddings(self, values: Column) -> Iterator[tuple[float, Call]]:
+        """As wide as the output of the shortest value allows."""
+        shortest, target = min(zip(values, self.examples.folded, strict=True), key=lambda pair: len(pair[0]))
+        bare = fold(shortest.removeprefix("-"))
+        for filler in self.fillers if shortest and bare in target else ():
+            # Values of one length show padding no better than they show a constant.
+            cost = 2.0 if filler == "0" else 3.5 + 1.5 * (len(set(map(len, values))) == 1)
+            for size in range(1, MAX_PADDING):
+                padding = fold(filler) * size
+                if padding not in target or len(shortest) + size > min(map(len, self.targets)):
+                    break
+                if padding + bare in target or padding + fold(shortest) in target:
+                    yield cost, ("pad_start", len(shortest) + size, filler)
+                if bare + padding in target:
+                    yield cost + 1.5, ("pad_end", len(shortest) + size, filler)
 
     def several(self, values: Column) -> Iterator[Edit]:
         """Longer edits, which are tried on whole cells only."""
-        vanishing = [symbol for symbol in symbols(values) if not any(symbol in target for target in self.targets)]
+        marks = symbols(values) if self._survive(values) else []
+        vanishing = [symbol for symbol in marks if not any(symbol in target for target in self.targets)]
         for count in range(2, min(len(vanishing), 4) + 1):
             for texts in product(("", *self.joiners[: 2 if count < 4 else 1]), repeat=count):
                 calls = tuple(map(_substitution, vanishing, texts))
                 yield 1.8 * count + sum(map(text_cost, texts)), calls
-        for first, second in permutations(symbols(values)[:4], 2):  # swapping marks takes two steps
+        for first, second in permutations(marks[:4], 2):  # swapping marks takes two steps
             for joiner in self.joiners[:3]:
                 yield 6.0 + text_cost(joiner), (("remove", first), ("replace", second, joiner))
         for old, new in (changes := self._changed_words(values)):

@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from datetime import timedelta
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime, timedelta
+from functools import cache, cached_property
 from math import log
-from operator import add
+from operator import add, itemgetter
 from typing import NamedTuple
 
 from tiips_hf.domains.text.language import Call, Name
-from tiips_hf.domains.text.operations.dates import FIELDS
+from tiips_hf.domains.text.operations.dates import FIELDS, MONTHS, WEEKDAYS, Moment
 from tiips_hf.domains.text.search.options import REFUTED, Examples, Found, Option, Place, best_per_column, cheapest
 from tiips_hf.dsl import Column
 
@@ -48,6 +48,8 @@ PERIODS = {
     "YEAR": ({1: 2.0, 5: 3.0, 10: 2.5}, ("DAY",)),
 }
 SEPARATOR = re.compile(r"[^\w{}]{0,3}[TWQ年月]?")
+FIELD = re.compile("|".join([r"\d|[ap]m", *(name[:3] for name in MONTHS + WEEKDAYS)]), re.IGNORECASE)
+CONTINUATION = re.compile(rf"(?<=\d)(?:st|nd|rd|th)|(?<=[^\W\d])[^\W\d]|{SEPARATOR.pattern}(?i:{FIELD.pattern})")
 CLEARLY_A_DATE = re.compile(r"[^\W\d]{3}|\d:\d|\d ?[ap]\.?m|\d\D\d+\D\d|\b(19|20)\d{6}\b", re.IGNORECASE)
 HALF_OF_DAY = re.compile(r"(?<![a-z])[ap]\.?m(?![a-z])", re.IGNORECASE)
 
@@ -70,6 +72,12 @@ def _changes() -> Iterator[tuple[float, tuple[Call, ...]]]:
 
 
 CHANGES = list(_changes())
+CHEAPEST_CHANGE = min(cost for cost, _ in CHANGES)
+
+
+@cache
+def _writers(known: frozenset) -> list[tuple[str, Callable[[datetime], str]]]:
+    return [(name, write) for name, (needs, write) in FIELDS.items() if known.issuperset(needs)]
 
 
 class Source(NamedTuple):
@@ -80,11 +88,12 @@ class Source(NamedTuple):
 
 
 class Moments:
-    def __init__(self, examples: Examples, pieces: Found) -> None:
+    def __init__(self, examples: Examples, pieces: Callable[[], Found]) -> None:
         self.examples, self.pieces = examples, pieces
         # Of equal length, so that places in them are places in the outputs.
         self.targets = [re.sub("[A-Z]+", lambda run: run[0].lower(), target) for target in examples.targets]
         self.twelve_hours = all(map(HALF_OF_DAY.search, examples.targets))
+        self.changed, self.written = cache(self._changed), cache(self._written)
 
     def _readings(self, texts: Column, options: list[Option]) -> Iterator[tuple[float, Call, Column]]:
         """The orders in which these texts are dates. One that the examples or the column do not show is not guessed."""
@@ -112,42 +121,53 @@ class Moments:
             if costs[order] < 9 and (not ORDERS[order] or moments not in common):
                 yield READING_COST + costs[order] + doubt, ("date", Name[order]), moments
 
+    def _written(self, moment: Moment, target: str) -> dict[str, str]:
+        self.examples.work += 300
+        texts = {name: write(moment.at).lower() for name, write in _writers(moment.known)}
+        return {name: text for name, text in texts.items() if text in target}
+
     def _fields(self, moments: Column) -> dict[str, Column]:
-        known, fields = frozenset.intersection(*(moment.known for moment in moments)), {}
-        for name, (needs, write) in FIELDS.items():
-            if known.issuperset(needs) and write(moments[0].at).lower() in self.targets[0]:
-                texts = tuple([write(moment.at).lower() for moment in moments])
-                if all(map(str.__contains__, self.targets, texts)):
-                    fields[name] = texts
-        self.examples.work += 300 + 20 * len(fields) * len(moments)
-        return fields
+        rows = list(map(self.written, moments, self.targets))
+        shared = set(rows[0]).intersection(*rows[1:])
+        return {name: tuple(map(itemgetter(name), rows)) for name in rows[0] if name in shared}
 
     @cached_property
-    def sources(self) -> list[Source]:
+    def found(self) -> Found:
         found: Found = defaultdict(list)
-        for texts, options in self.pieces.items():
-            for cost, call, moments in self._readings(texts, options):
+        for texts, options in self.pieces().items():
+            for cost, call, moments in self._readings(texts, options) if all(map(FIELD.search, texts)) else ():
                 found[moments] += [option.then(cost, call) for option in options]
-        sources, worth_rounding = [], best_per_column(found, ROUNDED_SOURCES, 2)
-        for moments in best_per_column(found, SOURCES, 2):
+        return found
+
+    @cached_property
+    def plain(self) -> list[Source]:
+        sources = []
+        for moments in best_per_column(self.found, SOURCES, 2):
             # A part of a cell reads the same as the whole, but would guess the order where the whole does not.
-            options = [
-                o for o in cheapest(found[moments], SPELLINGS) if o.cost < cheapest(found[moments], 1)[0].cost + 1
-            ]
-            plain = self._fields(moments)
-            sources.append(Source(options, moments, plain, set(plain)))
-            rounded: Found = defaultdict(list)
-            for cost, calls in (*CHANGES, *self._shifts(moments)) if moments in worth_rounding else ():
-                changed: Column | None = moments
-                for call in calls:
-                    changed = changed and self.examples.apply(call, changed)
-                if changed and changed != moments:
-                    rounded[changed] += [option.then(cost, *calls) for option in options]
-            for changed, ways in rounded.items():
-                fields = self._fields(changed)
-                telling = {name for name, texts in fields.items() if texts != plain.get(name)}
-                sources.append(Source(cheapest(ways, 2 * SPELLINGS), changed, fields, telling))
-        return [source for source in sources if source.telling]
+            options, fields = cheapest(self.found[moments], SPELLINGS), self._fields(moments)
+            options = [option for option in options if option.cost < options[0].cost + 1]
+            sources.append(Source(options, moments, fields, set(fields)))
+        return sources
+
+    def _changed(self, number: int) -> list[Source]:
+        """One of the `plain` sources, rounded or shifted."""
+        options, moments, plain, _ = self.plain[number]
+        results: dict[tuple[Call, ...], Column | None] = {(): moments}
+        ways: dict[Column, list[tuple[float, tuple[Call, ...]]]] = defaultdict(list)
+        for cost, calls in (*CHANGES, *self._shifts(moments)):
+            for size, call in enumerate(calls, 1):
+                if calls[:size] not in results:
+                    earlier = results[calls[: size - 1]]
+                    results[calls[:size]] = earlier and self.examples.apply(call, earlier)
+            if (changed := results[calls]) and changed != moments:
+                ways[changed].append((cost, calls))
+        sources = []
+        for changed, changes in ways.items():
+            fields = self._fields(changed)
+            if telling := {name for name, texts in fields.items() if texts != plain.get(name)}:
+                steps = (option.then(cost, *calls) for cost, calls in changes for option in options)
+                sources.append(Source(cheapest(steps, 2 * SPELLINGS), changed, fields, telling))
+        return sources
 
     def _shifts(self, moments: Column) -> Iterator[tuple[float, tuple[Call, ...]]]:
         """The move to the outputs, where those are dates too and all equally far away."""
@@ -183,7 +203,7 @@ class Moments:
             cost += oddness * (name in pair and not pair.isdisjoint(set(earlier) - {name}))
         return cost + 2.0 * (name[0] == "M" and [other[0] for other in earlier] == ["y", "d"])
 
-    def _patterns(self, source: Source, start: Place) -> Iterator[tuple[float, str, Place]]:
+    def _patterns(self, source: Source, start: Place, allowance: float) -> Iterator[tuple[float, str, Place]]:
         """Patterns that match from `start`, in any case, with where they end."""
         first = self.examples.targets[0]
         layer: list[tuple[float, str, tuple[str, ...], Place]] = [(0.0, "", (), start)]
@@ -202,16 +222,35 @@ class Moments:
                         ):
                             total = cost + 0.2 * size + self._field_cost(name, names, between)
                             end = tuple(map(add, at, map(len, texts)))
-                            grown.append((total, f"{pattern}{between}{{{name}}}", (*names, name), end))
+                            if total < allowance:
+                                grown.append((total, f"{pattern}{between}{{{name}}}", (*names, name), end))
+            if not grown:
+                return
             layer = sorted(grown, key=lambda entry: entry[0] - sum(entry[3]) / len(start))[:PATTERNS]
             yield from ((cost, text, end) for cost, text, names, end in layer if not source.telling.isdisjoint(names))
 
-    def at(self, place: Place) -> Iterator[tuple[Column, Option]]:
+    def _may_start(self, place: Place, ceiling: float) -> bool:
         targets = self.examples.targets
-        if all(at and target[at - 1 : at + 1].isdigit() for target, at in zip(targets, place, strict=True)):
-            return
-        for source in self.sources:
-            for cost, pattern, end in self._patterns(source, place):
+        in_a_number = all(at and target[at - 1 : at + 1].isdigit() for target, at in zip(targets, place, strict=True))
+        return ceiling > READING_COST + FIELD_COST and not in_a_number and all(map(FIELD.match, targets, place))
+
+    def plain_at(self, place: Place, ceiling: float) -> Iterator[tuple[Column, Option]]:
+        """Steps that write a date as it was read, among them all that cost less than the `ceiling`."""
+        if self._may_start(place, ceiling):
+            yield from self._writings(self.plain, place, ceiling)
+
+    def changed_at(self, place: Place, ceiling: float) -> Iterator[tuple[Column, Option]]:
+        """The same for those that round or shift it first."""
+        if self._may_start(place, ceiling - CHEAPEST_CHANGE):
+            worth_rounding = best_per_column(self.found, ROUNDED_SOURCES, 2)
+            for number, source in enumerate(self.plain):
+                if source.moments in worth_rounding and source.options[0].cost + CHEAPEST_CHANGE + FIELD_COST < ceiling:
+                    yield from self._writings(self.changed(number), place, ceiling)
+
+    def _writings(self, sources: Iterable[Source], place: Place, ceiling: float) -> Iterator[tuple[Column, Option]]:
+        targets = self.examples.targets
+        for source in sources:
+            for cost, pattern, end in self._patterns(source, place, ceiling - source.options[0].cost):
                 texts = tuple([target[a:b] for target, a, b in zip(targets, place, end, strict=True)])
                 calls: tuple[Call, ...] = (("write_date", pattern),)
                 written = self.examples.apply(calls[0], source.moments) or ()

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from math import log
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from tiips_hf.domains.text.language import FAILURES, Call, Chain, Row, bind, runner
@@ -11,7 +12,9 @@ from tiips_hf.domains.text.search.probes import varied_first
 from tiips_hf.dsl import Column
 
 MAX_OPTIONS = 32  # per result
+MARGIN = 4.5  # a step or a path that costs this much more than another is no rival to it
 REFUTED = 4.0  # the cost of a way of reading that fails on a row which another way can read
+COST = itemgetter(0)
 Place = tuple[int, ...]  # an offset into each output
 
 
@@ -20,14 +23,14 @@ class Option(NamedTuple):
     chain: Chain
 
     def then(self, cost: float, *calls: Call) -> "Option":
-        return Option(self.cost + cost, self.chain + calls)
+        return tuple.__new__(Option, (self[0] + cost, self[1] + calls))  # twice as fast as Option(...)
 
 
 Found = dict[Column, list[Option]]  # the ways to compute each column of values
 
 
 def cheapest(options: Iterable[Option], count: int) -> list[Option]:
-    return sorted(options, key=lambda option: option.cost)[:count]
+    return sorted(options, key=COST)[:count]
 
 
 def best_per_column(found: Found, total: int, least: int) -> list[Column]:
@@ -40,6 +43,7 @@ def best_per_column(found: Found, total: int, least: int) -> list[Column]:
     return [values for own in by_column.values() for values in own[: max(least, total // len(by_column))]]
 
 
+@cache
 def index_cost(index: int) -> float:
     return {1: 0.6, -1: 0.8}.get(index) or 1.2 + log(abs(index)) + 0.5 * (index < 0)
 
@@ -79,7 +83,7 @@ class Examples:
 
     def occur(self, values: Column) -> bool:
         """Whether each value is in its output, in any case."""
-        return all(fold(value) in target for value, target in zip(values, self.folded, strict=True))
+        return all(map(str.__contains__, self.folded, map(fold, values)))
 
     def stand_at(self, values: Column, place: Place) -> bool:
         return all(map(str.startswith, self.targets, values, place))

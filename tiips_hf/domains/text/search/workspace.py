@@ -11,14 +11,15 @@ import numpy as np
 from tiips_hf.domains.text.language import Chain, Row, columns_of
 from tiips_hf.domains.text.search.cohesion import Context, follow
 from tiips_hf.domains.text.search.graph import PROGRESS, Graph
-from tiips_hf.domains.text.search.options import Examples, Place, attempt
+from tiips_hf.domains.text.search.options import Examples, Place
 from tiips_hf.domains.text.search.probes import made_up, on_boundaries
+from tiips_hf.domains.text.search.trial import Trial
 from tiips_hf.domains.text.tokens import chain_of, runner_of, to_step
 from tiips_hf.dsl import Candidates, Column, State, Step, Workspace, pad
 
 CANDIDATE_RESULTS, CANDIDATE_STEPS = 8, 3
 PATHS_PER_PLACE, ENDINGS, REAL_PROBES = 6, 16, 200
-CLOSE = 6.0  # a path that trails the best to its place by more than this is dropped
+CLOSE, CLOSE_AT_THE_END = 6.0, 4.0  # a path that trails the best to its place by more than this is dropped
 
 Path = tuple[float, Context, tuple[Chain, ...]]
 
@@ -29,7 +30,10 @@ class TextWorkspace(Workspace):
         self.graph = Graph(self.examples)
         self.probes = cache(self._probes)
         self.building = self.graph.build()
-        self.context, self.answers, self.result = cache(self._context), cache(self._answers), cache(self._result)
+        self.context, self.answers = cache(self._context), cache(self._answers)
+        self.meaning: dict[
+            Step, tuple[Chain, Column]
+        ] = {}  # of the steps handed out, so that none is parsed or run again
 
     def observe(self, rows: Sequence[Row]) -> None:
         self.examples.other_rows = rows
@@ -69,52 +73,59 @@ class TextWorkspace(Workspace):
         for place, onward in graph.results.items():
             if place == graph.end or place not in paths:
                 continue
-            kept = _likeliest([path for path in paths.pop(place) if len(path[2]) < max_steps], PATHS_PER_PLACE)
+            kept = _likeliest([path for path in paths.pop(place) if len(path[2]) < max_steps], PATHS_PER_PLACE, CLOSE)
             for result, end in onward:
                 chain, log_odds = graph.options(result)[0].chain, graph.log_odds(result)
                 for score, context, chains in kept:
                     gain, after = follow(context, chain, result, targets)
                     paths[end].append((score + log_odds + gain, after, (*chains, chain)))
             work += 40 * len(onward) * len(kept)
-        return _likeliest(paths[graph.end], ENDINGS), work
+        return _likeliest(paths[graph.end], ENDINGS, CLOSE_AT_THE_END), work
 
     def alternatives(self, state: State, result: Column) -> tuple[list[Step], np.ndarray]:
         options = self._built().options(result)
-        return [to_step(option.chain) for option in options], -np.array([option.cost for option in options])
+        return [self._step(option.chain, result) for option in options], -np.array([option.cost for option in options])
 
-    def _result(self, step: Step) -> Column:
-        return tuple(map(runner_of(step), self.examples.rows))
+    def _step(self, chain: Chain, result: Column) -> Step:
+        self.meaning[step := to_step(chain)] = chain, result
+        return step
+
+    def _meaning(self, step: Step) -> tuple[Chain, Column]:
+        return self.meaning.get(step) or (chain_of(step), tuple(map(runner_of(step), self.examples.rows)))
 
     def _context(self, steps: tuple[Step, ...]) -> tuple[float, Context]:
         if not steps:
             return 0.0, Context(self.graph.start)
         total, context = self.context(steps[:-1])
-        gain, after = follow(context, chain_of(steps[-1]), self.result(steps[-1]), self.examples.targets)
+        gain, after = follow(context, *self._meaning(steps[-1]), self.examples.targets)
         return total + gain, after
 
     def cohesion(self, steps: tuple[Step, ...]) -> float:
         return self.context(steps)[0]
 
-    def _probes(self, columns: frozenset[int]) -> Sequence[Row]:
+    def _probes(self, columns: frozenset[int]) -> Trial:
         chosen = {at for column in columns for at in self.examples.varied(column)[:REAL_PROBES]}
         real = [self.examples.other_rows[at] for at in sorted(chosen)]
-        return (real or made_up(self.examples.rows)) + on_boundaries(self.examples.rows)
+        return Trial((real or made_up(self.examples.rows)) + on_boundaries(self.examples.rows))
 
-    def _answers(self, step: Step, columns: frozenset[int]) -> list[str | None]:
-        run = runner_of(step)
-        return [attempt(run, row) for row in self.probes(columns)]
+    def _answers(self, step: Step, columns: frozenset[int]) -> Column:
+        return self.probes(columns).answers(self._meaning(step)[0])
 
     def fingerprints(self, programs: Sequence[Sequence[Step]]) -> np.ndarray:
-        chains = (chain_of(step) for steps in programs for step in steps)
+        chains = (self._meaning(step)[0] for steps in programs for step in steps)
         columns = frozenset(columns_of(chains) if self.examples.other_rows else ())
         numbers: dict[str, int] = defaultdict(count(1).__next__)
-        rows = (zip(*(self.answers(step, columns) for step in steps), strict=True) for steps in programs)
-        return np.array([[0 if None in parts else numbers["".join(parts)] for parts in row] for row in rows])
+
+        @cache
+        def numbered(answers: tuple[Column, ...]) -> list[int]:
+            return [0 if None in parts else numbers["".join(parts)] for parts in zip(*answers, strict=True)]
+
+        return np.array([numbered(tuple([self.answers(step, columns) for step in steps])) for steps in programs])
 
 
-def _likeliest(paths: list[Path], limit: int) -> list[Path]:
+def _likeliest(paths: list[Path], limit: int, margin: float) -> list[Path]:
     best = heapq.nlargest(limit, paths, key=lambda path: path[0])
-    best = [path for path in best if path[0] > best[0][0] - CLOSE]
+    best = [path for path in best if path[0] > best[0][0] - margin]
     if any(context.reads_input for _, context, _ in best):
         return best
     # Constants may lead so far, and still rank last in the end.
