@@ -13,10 +13,9 @@ import typer
 from tqdm import tqdm
 
 from tiips_hf import TiipsPipeline
-from tiips_hf.answers import Answer, answer
+from tiips_hf.answers import answers, summarize
 from tiips_hf.bundled import BUNDLED
 from tiips_hf.domains.splits import SPLITS
-from tiips_hf.metrics import summarize
 from tiips_hf.model_cards.generate import RESULTS
 from tiips_hf.search import STRATEGIES
 from tiips_hf.task_files import read_entries, spread
@@ -25,12 +24,11 @@ COLUMNS = ("split", "mode", "strategy", "tasks", "fit", "right", "guidance_calls
 
 
 def compare(pipe: TiipsPipeline, path: Path, tasks: int, methods: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    answers: list[list[Answer]] = [[] for _ in methods]
-    for entry in tqdm(spread(list(read_entries(path.read_bytes())), tasks), path.stem, leave=False, disable=None):
-        for found, settings in zip(answers, methods, strict=True):
-            found.append(answer(entry, lambda _: pipe, pipe.processor.domain, **settings))
+    entries = spread(list(read_entries(path.read_bytes())), tasks)
+    streams = (answers(entries, lambda _: pipe, pipe.processor.domain, True, 1, **settings) for settings in methods)
+    by_task = tqdm(zip(*streams, strict=True), path.stem, len(entries), leave=False, disable=None)
     rows = []
-    for found, settings in zip(answers, methods, strict=True):
+    for found, settings in zip(zip(*by_task, strict=True), methods, strict=True):
         solvers = Counter(each.result.solved_by for each in found if each.result.solved_by)
         rows.append({"split": path.stem, "strategy": "-"} | settings | summarize(found))
         print(*(rows[-1][column] for column in COLUMNS), dict(solvers), sep="\t", flush=True)

@@ -17,8 +17,8 @@ import typer
 from tqdm import tqdm
 
 from tiips_hf import TaskError, TiipsPipeline
-from tiips_hf.answers import predict
 from tiips_hf.markdown import table
+from tiips_hf.metrics import predict
 from tiips_hf.model_cards.generate import RESULTS
 from tiips_hf.program import plain
 from tiips_hf.tables.filling import fill_cells

@@ -92,7 +92,7 @@ class TestEitherModel:
             sorted({tuple(rng.choices((SEPARATOR, 5, 6), k=rng.randint(1, longest))) for _ in range(count)})
             for count, longest in ((30, 4), (1, 3), (25, 40))
         ]
-        encoding = self.model.encoder(**self.processor(self.queries[:3]))
+        encoding = self.model.encoder.encode(**self.processor(self.queries[:3]))
         scores = score_sequences(self.model, encoding, [pad(group) for group in answers])
         for asked, group, found in zip(self.queries, answers, scores, strict=False):
             expected = [log_probability(self.model, self.processor([asked]), sequence) for sequence in group]
@@ -103,7 +103,7 @@ class TestEitherModel:
             return [EOS] if len(prefix) == 2 else [SEPARATOR, 5, EOS]
 
         starts = [0.0, -0.5]
-        encoding = self.model.encoder(**self.processor(self.queries[:2]))
+        encoding = self.model.encoder.encode(**self.processor(self.queries[:2]))
         found = beam_search(
             self.model, encoding, starts, allowed, lambda *sequence: sequence, 8, lambda work: None, 0.2
         )
@@ -128,7 +128,7 @@ class TestEitherModel:
         def allowed(source, prefix):
             return [EOS] if prefix else [5, 6, 7, 8]
 
-        encoding = self.model.encoder(**self.processor(self.queries[:1]))
+        encoding = self.model.encoder.encode(**self.processor(self.queries[:1]))
         search = partial(beam_search, self.model, encoding, [0.0], allowed, spend=lambda work: None)
         best, second, third, fourth = (decoded.tokens for decoded in search(lambda _, tokens: tokens, 4))
         outcomes = {best: None, second: "a", third: "a", fourth: "b"}

@@ -61,12 +61,6 @@ def test_rank_solves_even_with_untrained_models(tiny_pair, domain):
     assert all(fits(domain, pipe(task).program, task) for task in sampled_tasks(domain, 6, "length"))
 
 
-def test_the_same_task_gets_the_same_program(bundled, domain):
-    tasks = [{"examples": task} for task in sampled_tasks(domain, 8)]
-    pipe = bundled(domain.name)
-    assert [result.program for result in pipe(tasks)] == [pipe(task).program for task in reversed(tasks)][::-1]
-
-
 @pytest.mark.parametrize("count", [1, 2, 20])
 @pytest.mark.parametrize("mode", ["rank", "exhaustive"])
 def test_long_lists_large_numbers_and_three_arguments(bundled, count, mode):

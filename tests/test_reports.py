@@ -2,7 +2,7 @@
 
 import pytest
 
-from tiips_hf.answers import answer
+from tiips_hf.answers import answers
 from tiips_hf.tables.filling import fill_cells
 from tiips_hf.task_files import read_entries
 
@@ -12,8 +12,8 @@ CASES = [*(("text", number) for number in range(7)), ("lists", 0)]
 @pytest.mark.parametrize(("name", "number"), CASES)
 def test_the_answer_is_right_or_said_to_be_undecided(data, bundled, name, number):
     entry = list(read_entries((data / "real" / f"reports_{name}.jsonl").read_bytes()))[number]
-    found = answer(entry, bundled)
-    for row, prediction, other in zip(entry.held_out, found.predictions, found.other_answers(), strict=True):
+    [found] = answers([entry], bundled)
+    for row, prediction, other in zip(entry.held_out, found.predictions, found.other_answers, strict=True):
         assert prediction == row.output or other is not None
     if name == "text":
         filled = [(tuple(example["input"]), example["output"]) for example in entry.record["examples"]]

@@ -1,18 +1,18 @@
 """Two ways to read a decoder: score given sequences, or search for the best ones. Neither knows a language."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from tiips_hf.dsl import BOS, EOS, PAD
-from tiips_hf.modeling_tiips import TiipsEncoding, TiipsModel
+from tiips_hf.modeling_tiips import Memory, TiipsModel, new_cache
+from tiips_hf.trees import merge
 
 Mask = Callable[[int, tuple[int, ...]], Sequence[int]]  # (query, prefix) to the tokens that may come next
 Outcome = Callable[[int, tuple[int, ...]], Hashable | None]  # (query, sequence) to what it achieves, if anything
-
-TOKENS_PER_TREE = 512  # before prefixes are shared; attention grows with the square of what remains
 
 
 class Decoded(NamedTuple):
@@ -21,60 +21,43 @@ class Decoded(NamedTuple):
     score: float
 
 
-def _select(encoding: TiipsEncoding, rows: np.ndarray) -> TiipsEncoding:
-    return TiipsEncoding(*(tensor[torch.from_numpy(rows)] for tensor in encoding.values()))
-
-
-def score_sequences(model: TiipsModel, encoding: TiipsEncoding, sequences: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """The log probability of each padded row of `sequences[q]` as an answer to query q, in one decoder pass.
-
-    A query's sequences are merged into a tree, so adjacent ones pay once for the prefix that they share.
-    """
+def score_sequences(model: TiipsModel, memory: Memory, sequences: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """The log probability of each padded row of `sequences[q]` as an answer to query q, in one decoder pass."""
     sizes = np.array(list(map(len, sequences)))
-    ends = sizes.cumsum()
-    targets = np.zeros((ends[-1], max(rows.shape[1] for rows in sequences)), np.int64)
-    for rows, end in zip(sequences, ends, strict=True):
-        targets[end - len(rows) : end, : rows.shape[1]] = rows
-    inputs = np.column_stack([np.full(len(targets), BOS), targets[:, :-1]])
-    real, depth = targets != PAD, targets.shape[1]
-    starts_tree = (np.arange(ends[-1]) - (ends - sizes).repeat(sizes)) % max(1, TOKENS_PER_TREE // depth) == 0
-    tree = starts_tree.cumsum() - 1
+    parts = [slice(*span) for span in pairwise([0, *sizes.cumsum().tolist()])]
+    framed = np.zeros((parts[-1].stop, 1 + max(rows.shape[1] for rows in sequences)), np.int64)
+    framed[:, 0] = BOS
+    for rows, part in zip(sequences, parts, strict=True):
+        framed[part, 1 : 1 + rows.shape[1]] = rows
+    inputs, targets = framed[:, :-1].copy(), framed[:, 1:].copy()
+    forest = merge(targets, np.arange(len(sizes)).repeat(sizes))
 
-    # A token is a new node unless the sequence before has the same prefix.
-    is_new = real.copy()
-    differs = np.logical_or.accumulate((inputs[1:] != inputs[:-1]) | ~real[:-1], axis=1)
-    is_new[1:] &= differs | starts_tree[1:, None]
-    numbers = is_new.cumsum().reshape(is_new.shape) - 1
-    nodes = np.maximum.accumulate(numbers * is_new, axis=0) - numbers[starts_tree, 0][tree, None]
-    nodes[~real] = 0
+    positions = model.decoder_positions(torch.from_numpy(inputs)).numpy().reshape(-1, 2)
+    arrays = (inputs.take(forest.origins), positions.take(forest.origins % len(positions), 0), forest.visible)
+    if len(forest.queries) > len(sizes):
+        memory = Memory(*(tensor[torch.from_numpy(forest.queries)] for tensor in memory))
+    ids, places, visible = (torch.from_numpy(array).to(memory.mask.device) for array in arrays)
+    log_probs = model.decode(memory, ids, places, visible).log_softmax(-1, torch.float32).cpu().numpy()
+    totals = (log_probs.take(forest.nodes * log_probs.shape[-1] + targets) * (targets != PAD)).sum(1, dtype=float)
+    return [totals[part] for part in parts]
 
-    trees, width = tree[-1] + 1, nodes.max() + 1
-    owner, step = is_new.nonzero()
-    at = tree[owner], nodes[owner, step]
-    tokens, positions = np.zeros((trees, width), np.int64), np.zeros((trees, width, 2), np.int64)
-    tokens[at] = inputs[owner, step]
-    positions[at] = np.broadcast_to(model.decoder_positions(torch.from_numpy(inputs)).numpy(), (*inputs.shape, 2))[
-        owner, step
-    ]
-    visible = np.zeros((trees, width, width), bool)
-    visible[at[0][:, None], at[1][:, None], nodes[owner] * (np.arange(depth) <= step[:, None])] = True
 
-    tokens_in, positions_in, visible_in = (
-        torch.from_numpy(array).to(model.device) for array in (tokens, positions, visible)
-    )
-    logits = model(
-        encoder_outputs=_select(encoding, np.arange(len(sizes)).repeat(sizes)[starts_tree]),
-        decoder_input_ids=tokens_in,
-        decoder_positions=positions_in,
-        decoder_visibility=visible_in,
-    ).logits
-    log_probs = logits.float().log_softmax(-1).cpu().numpy()
-    return np.split((log_probs[tree[:, None], nodes, targets] * real).sum(1, dtype=float), ends[:-1])
+def _best_extensions(
+    live: Sequence[Decoded], options: Sequence[Sequence[int]], odds: np.ndarray, even_share: float, count: int
+) -> list[tuple[int, int, float]]:
+    """The row, the token and the score of each, best first."""
+    sizes = list(map(len, options))
+    rows, tokens = np.arange(len(live)).repeat(sizes), np.concatenate(options)
+    floors = np.maximum(even_share / np.array(sizes), 1e-30)
+    scores = np.array([decoded.score for decoded in live])[rows]
+    scores += np.log((1 - even_share) * odds[rows, tokens] + floors[rows])
+    best = np.argsort(-scores, kind="stable")[:count]
+    return list(zip(rows[best].tolist(), tokens[best].tolist(), scores[best].tolist(), strict=True))
 
 
 def beam_search(
     model: TiipsModel,
-    encoding: TiipsEncoding,
+    memory: Memory,
     scores: Sequence[float],
     allowed: Mask,
     outcome: Outcome,
@@ -91,25 +74,21 @@ def beam_search(
     live = [Decoded(source, (), score) for source, score in enumerate(scores)]
     options = [allowed(source, ()) for source in range(len(live))]
     complete: dict[Hashable, Decoded] = {}
-    cache = None
+    cache, device = new_cache(), memory.mask.device
+    prefixes = np.full((len(live), 1), BOS)
     while True:
         spend(len(live))
-        prefixes = torch.tensor([(BOS, *tokens) for _, tokens, _ in live], device=model.device)
-        output = model(**model.prepare_inputs_for_generation(prefixes, encoding, cache, use_cache=True))
-        odds = (1 - even_share) * output.logits[:, -1].float().softmax(-1).cpu().numpy()
-        totals = np.full(odds.shape, -np.inf)
-        for row, tokens in enumerate(map(list, options)):
-            floor = max(even_share / len(tokens), 1e-30)
-            totals[row, tokens] = live[row].score + np.log(odds[row, tokens] + floor, dtype=float)
+        ids = torch.from_numpy(prefixes).to(device)
+        logits = model.decode(memory, ids[:, -1:], model.decoder_positions(ids)[:, -1:], cache=cache)
+        odds = logits.softmax(-1, torch.float32).cpu().numpy()[:, 0]
 
-        extensions = np.flatnonzero(totals > -np.inf)
+        extensions = _best_extensions(live, options, odds, even_share, 2 * num_beams)
         rows: list[int] = []
         grown: list[Decoded] = []
         options = []
-        for index in extensions[np.argsort(-totals.flat[extensions], kind="stable")[: 2 * num_beams]].tolist():
-            row, token = divmod(index, totals.shape[1])
+        for row, token, score in extensions:
             source, prefix, _ = live[row]
-            decoded = Decoded(source, prefix if token == EOS else (*prefix, token), totals[row, token])
+            decoded = Decoded(source, prefix if token == EOS else (*prefix, token), score)
             following = (EOS,) if token == EOS else allowed(source, decoded.tokens)
             if len(following) == 1 and following[0] == EOS:  # a forced end needs no place in the beam
                 key = outcome(source, decoded.tokens)
@@ -122,5 +101,10 @@ def beam_search(
         best = sorted(complete.values(), key=lambda decoded: -decoded.score)[:num_beams]
         if not grown or (len(best) == num_beams and grown[0].score <= best[-1].score):
             return best
-        live, encoding, cache = grown, _select(encoding, np.array(rows)), output.cache
-        cache.reorder_cache(torch.tensor(rows, device=model.device))
+
+        order: Any = torch.from_numpy(np.array(rows)).to(device)
+        cache.self_attention_cache.reorder_cache(order)
+        if [decoded.source for decoded in grown] != [decoded.source for decoded in live]:
+            cache.cross_attention_cache.reorder_cache(order)
+            memory = memory._replace(mask=memory.mask[order])  # the cache stands in for its states
+        live, prefixes = grown, np.column_stack([prefixes[rows], [decoded.tokens[-1] for decoded in grown]])

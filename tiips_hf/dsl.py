@@ -64,11 +64,10 @@ class Candidates(NamedTuple):
 
 
 class Rung(NamedTuple):
-    """One round of widening in `rank` mode. Widths are multiples of num_beams."""
+    """One round of widening in `rank` mode. Without widths, the finisher tries all programs alone."""
 
-    width: float
-    last_width: float
     max_steps: int
+    widths: tuple[float, float] | None = None  # of the beam and of the last beam, as multiples of num_beams
 
 
 class Choice(NamedTuple):
@@ -76,6 +75,7 @@ class Choice(NamedTuple):
 
     model_share: float = 0.3  # of the synthesizer against the prior, where steps are independent
     model_doubt: float = 0.0  # the chance that the synthesizer knows nothing of such a task, which bounds its say
+    judged: int = 32  # it is asked about this many of a result's likeliest steps
     consensus: float = 1.0  # the weight of other programs' support, against a program's own odds
     close_rival: float = 0.2  # of the best support
     max_rivals: int = 4
@@ -139,7 +139,7 @@ class Domain(ABC):
     solo_steps = 3  # programs this short are all tried before any model is asked
     benchmark_bound: int | None = None  # on the numbers in sampled tasks
     example: tuple[tuple[Column, ...], Column]  # inputs and targets of an easy task, to compile the kernels with
-    rungs: Sequence[Rung] = (Rung(1, 4, 100), Rung(8, 32, 100))
+    rungs: Sequence[Rung] = (Rung(100, (1, 4)), Rung(100, (8, 32)))
     choice = Choice()
     # In `generate`, the probability that is spread evenly over the allowed tokens. It reaches those that training never
     # showed in that place, but favours short sequences, which ruins subgoals that are spelt a character at a time.

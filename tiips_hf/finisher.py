@@ -26,17 +26,11 @@ class CompiledFinisher:
         self._run(filter(self._is_new, beam), REACH)
         return self.fits
 
-    def solo(self, root: Node, max_steps: int) -> None:
-        """Try all short programs."""
-        self._run([root], min(max_steps, self.domain.solo_steps))
+    def alone(self, root: Node, max_steps: int) -> None:
+        """Search for whole programs, shortest first."""
         self.work = 0
-
-    def from_scratch(self, root: Node, max_steps: int) -> None:
-        """Search for whole programs. They go ahead of all that were found but the first, which solved the task."""
-        known = len(self.fits)
         self._run([root], max_steps)
-        if known:
-            self.fits[1:] = self.fits[known:] + self.fits[1:known]
+        self.work = 0
 
     def _is_new(self, node: Node) -> bool:
         if (key := self.domain.key(node.state)) in self.tried:

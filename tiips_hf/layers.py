@@ -1,6 +1,7 @@
 """The parts of the paper's transformer: relative attention, pre-norm layers, and a stack of them."""
 
 import math
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import torch
@@ -23,6 +24,10 @@ def relative_bucket(distance: int, num_buckets: int, max_distance: int, causal: 
         # The small term keeps rounding from pushing a distance that starts a bucket into the one before.
         size = min(half - 1, exact + int(exact * math.log(size / exact) / math.log(max_distance / exact) + 1e-9))
     return size + half * (distance > 0 and not causal)
+
+
+def _drop(layer: "RelativeAttention | FeedForward | Stack", hidden: Tensor) -> Tensor:
+    return F.dropout(hidden, layer.dropout) if layer.training else hidden
 
 
 class Constant(nn.Module):
@@ -65,7 +70,7 @@ class RelativeAttention(nn.Module):
         self.position_bias = nn.Embedding(config.num_buckets, self.heads)
 
     def keys_and_values(self, source: Tensor) -> tuple[Tensor, ...]:
-        return self.key_value(source).unflatten(-1, (2, self.heads, -1)).permute(2, 0, 3, 1, 4).unbind()
+        return self.key_value(source).view(*source.shape[:2], 2 * self.heads, -1).transpose(1, 2).chunk(2, 1)
 
     def forward(
         self, hidden: Tensor, view: View, memory: Tensor | None, cache: EncoderDecoderCache | None, layer: int
@@ -82,15 +87,15 @@ class RelativeAttention(nn.Module):
             elif cache is not None:
                 keys, values = cache.cross_attention_cache.update(keys, values, layer)
                 cache.is_updated[layer] = True
-        queries = self.query(normed).unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        queries = self.query(normed).view(*hidden.shape[:2], self.heads, -1).transpose(1, 2)
         table = self.position_bias.weight
         if self.training and table.is_cuda:  # a lookup's gradient is slow there when millions of pairs share 32 rows
             bias = (F.one_hot(view.buckets, len(table)).to(queries.dtype) @ table).permute(0, 3, 1, 2).contiguous()
         else:
-            bias = table.T.index_select(1, view.buckets.flatten()).unflatten(1, view.buckets.shape).transpose(0, 1)
+            bias = table.T.index_select(1, view.buckets.flatten()).view(-1, *view.buckets.shape).transpose(0, 1)
         dropout = self.dropout if self.training else 0.0
         attended = F.scaled_dot_product_attention(queries, keys, values, (bias + view.mask).to(queries.dtype), dropout)
-        return hidden + F.dropout(self.output(attended.transpose(1, 2).flatten(2)), dropout)
+        return hidden + _drop(self, self.output(attended.transpose(1, 2).flatten(2)))
 
 
 class FeedForward(nn.Module):
@@ -102,8 +107,7 @@ class FeedForward(nn.Module):
         self.narrow = nn.Linear(config.intermediate_size, config.hidden_size)
 
     def forward(self, hidden: Tensor) -> Tensor:
-        wide = F.dropout(F.gelu(self.widen(self.norm(hidden))), self.dropout, self.training)
-        return hidden + F.dropout(self.narrow(wide), self.dropout, self.training)
+        return hidden + _drop(self, self.narrow(_drop(self, F.gelu(self.widen(self.norm(hidden))))))
 
 
 class Stack(nn.Module):
@@ -125,11 +129,12 @@ class Stack(nn.Module):
         memory_view: View | None = None,
         cache: EncoderDecoderCache | None = None,
     ) -> Tensor:
-        hidden = F.dropout(hidden, self.dropout, self.training)
-        for layer, (attention, feed_forward) in enumerate(zip(self.self_attention, self.feed_forward, strict=True)):
+        hidden = _drop(self, hidden)
+        blocks = zip_longest(self.self_attention, self.cross_attention, self.feed_forward)
+        for layer, (attention, cross_attention, feed_forward) in enumerate(blocks):
             hidden = attention(hidden, view, None, cache, layer)
-            if memory is not None:
-                hidden = self.cross_attention[layer](hidden, memory_view, memory, cache, layer)
+            if cross_attention is not None:
+                hidden = cross_attention(hidden, memory_view, memory, cache, layer)
             hidden = feed_forward(hidden)
         return self.norm(hidden)
 

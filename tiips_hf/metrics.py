@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from operator import eq
-from statistics import fmean, median
+from statistics import fmean
 from typing import Any, NamedTuple
 
-from tiips_hf.answers import Answer, predict
 from tiips_hf.domains import get_domain
-from tiips_hf.program import Program, plain
+from tiips_hf.program import Program, ProgramError, plain
 from tiips_hf.tasks import Row, Task, read_rows
 
 
@@ -18,6 +17,13 @@ class Score(NamedTuple):
     right: float | None  # fits, and gives every known held-out output
     intent_match: float | None = None  # share of its steps whose values are those of the true program's step there
     syntactic_overlap: float | None = None  # share of its steps whose text is
+
+
+def predict(program: Program | None, row: Row) -> Any:
+    try:
+        return None if program is None else program(*row.arguments)
+    except ProgramError:
+        return None
 
 
 def _gives(program: Program | None, rows: Sequence[Row]) -> bool:
@@ -47,21 +53,3 @@ def percentages(scores: Sequence[Score]) -> dict[str, float | None]:
         values = [value for each in scores if (value := getattr(each, name)) is not None]
         means[name] = round(100 * fmean(values), 2) if values else None
     return means
-
-
-def summarize(answers: Sequence[Answer]) -> dict[str, Any]:
-    """The percentages, guidance calls and time. A malformed task counts as one that was not solved."""
-    results = [answer.result for answer in answers]
-    solved = [result for result in results if result.program is not None]
-    scores = [score(answer.result.program, answer.entry.record) for answer in answers if not answer.malformed]
-    failure = Score(False, False if any(each.right is not None for each in scores) else None)
-    return {
-        "tasks": len(answers),
-        **percentages(scores + [failure] * (len(answers) - len(scores))),
-        "guidance_calls": round(fmean(result.guidance_calls for result in results), 3),
-        "guidance_calls_when_solved": round(fmean(result.guidance_calls for result in solved), 3) if solved else None,
-        "median_seconds": round(median(result.seconds for result in results), 5),
-        "mean_seconds": round(fmean(result.seconds for result in results), 5),
-        "timed_out": sum(result.timed_out for result in results),
-        "malformed": sum(answer.malformed for answer in answers),
-    }

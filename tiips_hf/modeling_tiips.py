@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -20,9 +20,22 @@ from tiips_hf.layers import Constant, FeatureEmbedding, Stack, Viewer
 IGNORED_LABEL = -100
 
 
+class Memory(NamedTuple):
+    """What the decoder attends to."""
+
+    hidden: Tensor  # [batch, example, token, width]
+    mask: Tensor
+
+
+def new_cache() -> EncoderDecoderCache:
+    return EncoderDecoderCache(DynamicCache(), DynamicCache())
+
+
 @dataclass
 class TiipsEncoding(ModelOutput):
-    last_hidden_state: Tensor | None = None  # [batch, example, token, width]
+    """A `Memory` in the form that `generate` needs."""
+
+    last_hidden_state: Tensor | None = None
     mask: Tensor | None = None  # travels here because `generate` refuses a 3-D attention mask
 
 
@@ -57,6 +70,15 @@ class TiipsEncoder(nn.Module):
         goal_features: Tensor | None = None,
         **kwargs: Any,
     ) -> TiipsEncoding:
+        return TiipsEncoding(*self.encode(input_ids, goal_ids, state_features, goal_features))
+
+    def encode(
+        self,
+        input_ids: Tensor,
+        goal_ids: Tensor,
+        state_features: Tensor | None = None,
+        goal_features: Tensor | None = None,
+    ) -> Memory:
         state, goal = self.embedding(input_ids), self.embedding(goal_ids)
         if self.config.goal_feature_sizes:
             state, goal = state + self.state_features(state_features), goal + self.goal_features(goal_features)
@@ -69,7 +91,7 @@ class TiipsEncoder(nn.Module):
         goal_view = self.viewer(distance[:, :goal_size, :goal_size], goal_visible)
         state_view = self.viewer(distance[:, :goal_size, :state_size], state_visible)
         goal = self.goal_stack(goal.flatten(0, 1), goal_view, state, state_view)
-        return TiipsEncoding(goal.unflatten(0, goal_ids.shape[:2]), goal_mask)
+        return Memory(goal.view(*goal_ids.shape, -1), goal_mask)
 
 
 class TiipsPreTrainedModel(PreTrainedModel):
@@ -128,6 +150,28 @@ class TiipsModel(TiipsPreTrainedModel, GenerationMixin):
         aligned = opens.cumsum(1) * self.config.example_stride + plain - (plain * opens).cummax(1).values
         return torch.stack([plain.expand_as(aligned), aligned], -1)
 
+    def decode(
+        self,
+        memory: Memory,
+        ids: Tensor,
+        positions: Tensor,
+        visible: Tensor | None = None,
+        cache: EncoderDecoderCache | None = None,
+    ) -> Tensor:
+        """The logits of `forward`, without its checks and wrappers, which would be much of a search's time."""
+        plain, aligned = positions[..., :1], positions[..., 1:]
+        if visible is None:
+            seen = 0 if cache is None else cache.get_seq_length()
+            distance = torch.arange(seen + ids.shape[1], device=ids.device) - plain
+            view = self.viewer(distance, distance <= 0)
+        else:
+            view = self.viewer(plain.mT - plain, visible)
+        (batch, examples, size), stride = memory.mask.shape, self.config.example_stride
+        starts = torch.arange(0, examples * stride, stride, device=ids.device)
+        places = (starts[:, None] + torch.arange(size, device=ids.device)).view(-1)
+        memory_view = self.memory_viewer(places - aligned, memory.mask.view(batch, 1, -1))
+        return self.head(self.decoder(self.embedding(ids), view, memory.hidden.flatten(1, 2), memory_view, cache))
+
     def forward(
         self,
         input_ids: Tensor | None = None,
@@ -157,27 +201,13 @@ class TiipsModel(TiipsPreTrainedModel, GenerationMixin):
                 raise ValueError("pass decoder_input_ids or labels")
             decoder_input_ids = F.pad(labels[:, :-1].clamp(min=PAD), (1, 0), value=BOS)
         if cache is None and use_cache:
-            cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
-        seen = 0 if cache is None else cache.get_seq_length()
+            cache = new_cache()
         if decoder_positions is None:
-            if seen:
+            if cache is not None and cache.get_seq_length():
                 raise ValueError("tokens that follow a filled cache need their decoder_positions")
             decoder_positions = self.decoder_positions(decoder_input_ids)
-
-        plain, aligned = decoder_positions[..., :1], decoder_positions[..., 1:]
-        device = decoder_input_ids.device
-        keys = plain.mT if decoder_visibility is not None else torch.arange(seen + plain.shape[1], device=device)
-        visible = keys <= plain if decoder_visibility is None else decoder_visibility
-        view = self.viewer(keys - plain, visible)
-
-        memory, mask = encoder_outputs["last_hidden_state"], encoder_outputs["mask"]
-        examples, size = (torch.arange(n, device=device) for n in mask.shape[1:])
-        distance = (examples[:, None] * self.config.example_stride + size).flatten() - aligned
-        memory_view = self.memory_viewer(distance, mask.flatten(1)[:, None])
-
-        logits = self.head(
-            self.decoder(self.embedding(decoder_input_ids), view, memory.flatten(1, 2), memory_view, cache)
-        )
+        memory = Memory(encoder_outputs["last_hidden_state"], encoder_outputs["mask"])
+        logits = self.decode(memory, decoder_input_ids, decoder_positions, decoder_visibility, cache)
         loss = None
         if labels is not None:
             total = F.cross_entropy(logits.flatten(0, 1).float(), labels.flatten(), reduction="sum")

@@ -1,11 +1,13 @@
 """Examples in, a program out."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from contextlib import contextmanager
 from dataclasses import fields
-from itertools import chain, islice
+from itertools import chain, count, islice
 from os import PathLike
 from typing import Any
 
+import numpy as np
 import torch
 from torch.utils.data import Dataset
 from transformers import AutoModel, Pipeline, PreTrainedConfig
@@ -13,16 +15,29 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from tiips_hf.bundled import BUNDLED, locate
 from tiips_hf.configuration_tiips import ROLES, TiipsConfig
-from tiips_hf.dsl import Query
+from tiips_hf.dsl import EOS, Query, pad
 from tiips_hf.modeling_tiips import TiipsModel, TiipsPair, TiipsSubgoalModel
+from tiips_hf.parallel import parallel_map
 from tiips_hf.processing_tiips import TiipsProcessor
 from tiips_hf.result import Result
 from tiips_hf.settings import Settings
 from tiips_hf.solver import Solver
 from tiips_hf.tasks import MAX_EXAMPLES, Task, TaskError
+from tiips_hf.trees import merge
 
 TASK = "program-synthesis"
+LARGEST_SMALL_MODEL = 256  # in width
 SETTINGS = [setting.name for setting in fields(Settings)]
+
+
+@contextmanager
+def _threads(number: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(number)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _is_task(item: object) -> bool:
@@ -67,6 +82,9 @@ class TiipsPipeline(Pipeline):
         for role in ROLES:
             processor.check(getattr(model.config, role))
         super().__init__(model.eval(), processor=processor, **{"task": TASK, **kwargs})
+        width = max(getattr(model.config, role).hidden_size for role in ROLES)
+        # Threads slow a small model down. Without them, a batch can have the cores, and its sums round the same way.
+        self.is_single_threaded = self.device.type == "cpu" and width <= LARGEST_SMALL_MODEL
         self._compile()
 
     @classmethod
@@ -103,32 +121,47 @@ class TiipsPipeline(Pipeline):
         Solver(self.model, self.processor, Task(domain.name, inputs, targets), settings).solve()
         domain.workspace(inputs, targets).candidates(domain.start(inputs))
         self.processor([Query(domain.start(inputs), targets)])
+        merge(pad([(EOS,)]), np.zeros(1, np.int64))
 
-    def __call__(self, inputs: Any, *, batch_size: int | None = None, **settings: Any) -> Any:  # type: ignore[override]
+    def workers(self, wanted: int | None = None) -> int:
+        """How many processes a batch is spread over: by default, as many as torch has threads."""
+        wanted = self._num_workers if wanted is None else wanted
+        return (torch.get_num_threads() if wanted is None else wanted) if self.is_single_threaded else 1
+
+    def __call__(  # type: ignore[override]
+        self, inputs: Any, *, num_workers: int | None = None, batch_size: int | None = None, **settings: Any
+    ) -> Any:
         """Solve one task (a list of examples, or a record with `examples`), or a batch of records.
 
         A list of records gives a list of results, and an iterator or `Dataset` a lazy iterator. A malformed task
         raises `TaskError` when alone; in a batch its result has the message as its `reason`.
+        A batch is spread over `num_workers` processes, which read ahead; an iterator therefore needs it given.
         `batch_size` changes nothing, because each search batches its own calls to the models.
         """
         chosen = self._forward_params | self._sanitize_parameters(**settings)[1]
+        workers = self.workers(num_workers) if num_workers or isinstance(inputs, Sized) else 1
         if isinstance(inputs, list | tuple):
             if any(map(_is_task, inputs)):
-                return list(self._run_batch(inputs, chosen))
+                return list(self._run_batch(inputs, chosen, workers))
         elif isinstance(inputs, Iterable | Dataset) and not isinstance(inputs, Mapping | str):
             items = iter(inputs)
             first = list(islice(items, 1))
             if not first or _is_task(first[0]) or not isinstance(first[0], Mapping | list | tuple):
-                return self._run_batch(chain(first, items), chosen)
+                return self._run_batch(chain(first, items), chosen, workers)
             inputs = [*first, *islice(items, MAX_EXAMPLES)]  # examples, as from zip(inputs, outputs)
         return self.run_single(inputs, {}, chosen, {})
 
-    def _run_batch(self, tasks: Iterable[Any], settings: dict[str, Any]) -> Iterator[Result]:
-        for number, task in enumerate(tasks, 1):
+    def _run_batch(self, tasks: Iterable[Any], settings: dict[str, Any], workers: int) -> Iterator[Result]:
+        def read(number: int, task: Any) -> Task | Result:
             try:
-                yield self.run_single(task, {}, settings, {})
+                return self.preprocess(task)
             except TaskError as error:
-                yield Result(reason=f"task {number}: {error}")
+                return Result(reason=f"task {number}: {error}")
+
+        def solve(task: Task | Result) -> Result:
+            return task if isinstance(task, Result) else self.run_single(task, {}, settings, {})
+
+        return parallel_map(solve, map(read, count(1), tasks), workers)
 
     def _sanitize_parameters(self, **settings: Any) -> tuple[dict, dict, dict]:
         if unknown := settings.keys() - set(SETTINGS):
@@ -147,7 +180,8 @@ class TiipsPipeline(Pipeline):
         return torch.inference_mode
 
     def _forward(self, task: Task, **settings: Any) -> Result:  # type: ignore[override]
-        return Solver(self.model, self.processor, task, Settings(**settings)).solve()
+        with _threads(1 if self.is_single_threaded else torch.get_num_threads()):
+            return Solver(self.model, self.processor, task, Settings(**settings)).solve()
 
     def postprocess(self, result: Result, **_: Any) -> Result:  # type: ignore[override]
         return result

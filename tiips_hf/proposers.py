@@ -1,7 +1,7 @@
 """Where candidate steps come from. These are the only model calls during a search."""
 
 import heapq
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice, pairwise
@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tiips_hf.decoding import Decoded, Mask, Outcome, beam_search, score_sequences
-from tiips_hf.dsl import EOS, SEPARATOR, Candidates, Column, Query, State, Step, Workspace, pad
-from tiips_hf.modeling_tiips import TiipsEncoding, TiipsModel, TiipsPair
+from tiips_hf.dsl import EOS, SEPARATOR, Column, Query, State, Step, Workspace, pad
+from tiips_hf.modeling_tiips import Memory, TiipsModel, TiipsPair
 from tiips_hf.processing_tiips import TiipsProcessor
 from tiips_hf.search import Budget, Node, Proposal
 
 QUERY_WORK, TOKEN_WORK = 30_000, 500
 QUERIES_PER_CALL = 32
 LONGEST_UNMASKED = 85  # tokens, as in the longest of the paper's subgoals
-# A guided step asks the subgoal model about this many results, and the synthesizer about the best of those.
+# A guided step asks the subgoal model about this many results at a time, and the synthesizer about the best of those.
 GUIDED_SHORTLIST, GUIDED_FINALISTS = 48, 16
 
 
@@ -29,9 +29,10 @@ class ModelProposer:
     budget: Budget
     bound: int | None
 
-    def encode(self, model: TiipsModel, queries: Sequence[Query]) -> TiipsEncoding:
+    def encode(self, model: TiipsModel, queries: Sequence[Query]) -> Memory:
         self.budget.spend(QUERY_WORK * len(queries))
-        return model.encoder(**{name: tensor.to(model.device) for name, tensor in self.processor(queries).items()})
+        device = model.head.weight.device
+        return model.encoder.encode(**{name: tensor.to(device) for name, tensor in self.processor(queries).items()})
 
     def execute(self, step: Step, state: State) -> Column | None:
         return self.processor.language.execute(step, state, self.bound)
@@ -89,11 +90,11 @@ class GenerateSteps(ModelProposer):
         def is_well_formed(source: int, tokens: Step) -> bool:
             return all(token in allowed(source, tokens[:at]) for at, token in enumerate((*tokens, EOS)))
 
-        encoding, even_share = self.encode(model, queries), self.processor.language.even_share
+        memory, even_share = self.encode(model, queries), self.processor.language.even_share
         if self.masks:
-            return beam_search(model, encoding, scores, allowed, outcome, self.num_beams, spend, even_share)
+            return beam_search(model, memory, scores, allowed, outcome, self.num_beams, spend, even_share)
         # As in the paper, whatever is decoded takes a place in the beam, and is thrown out only afterwards.
-        found = beam_search(model, encoding, scores, anything, _itself, self.num_beams, spend)
+        found = beam_search(model, memory, scores, anything, _itself, self.num_beams, spend)
         return [decoded for decoded in found if is_well_formed(decoded.source, decoded.tokens)]
 
     def _decode_subgoals(self, queries: Sequence[Query], scores: Sequence[float]) -> list[tuple[Decoded, Column]]:
@@ -130,13 +131,20 @@ def _split(tokens: Step) -> list[Step]:
 class Options(NamedTuple):
     """The results that one step can reach from a state, likeliest first."""
 
-    candidates: Candidates
-    groups: list[int]
+    steps: np.ndarray
+    results: np.ndarray  # per step, a number for its result
+    ranked: list[int]
     log_probs: list[float]  # as the synthesizer judges them by the final target
 
-    def steps(self, group: int) -> list[Step]:
-        rows = self.candidates.steps[self.candidates.groups == group].tolist()
-        return [tuple(filter(None, row)) for row in rows]
+    def steps_to(self, result: int) -> list[Step]:
+        return [tuple(filter(None, row)) for row in self.steps[self.results == result].tolist()]
+
+
+Child = tuple[Proposal, list[Step]]  # with all the steps that give its result
+
+
+def _best_first(child: Child) -> float:
+    return -child[0].score
 
 
 @dataclass
@@ -156,19 +164,22 @@ class RankSteps(ModelProposer):
 
     def judge(self, queries: Sequence[Query], steps: Sequence[Sequence[Step]]) -> list[np.ndarray]:
         """The synthesizer's log probability of each of `steps[q]`."""
-        return self.score(self.models.synthesizer, queries, [pad(group) for group in steps])
+        answers = [sorted(group) for group in steps]  # so that the decoder shares their prefixes
+        scores = self.score(self.models.synthesizer, queries, list(map(pad, answers)))
+        return [
+            found[list(map(asked.index, group))] for group, asked, found in zip(steps, answers, scores, strict=True)
+        ]
 
     def __call__(self, beam: Sequence[Node], guided: bool) -> Iterator[Proposal]:
         self._rank_options([node for node in beam if node.state not in self.options])
         # Lazily, since only the steps that enter the beam need to be run.
-        ranked = heapq.merge(*map(self._children, beam), key=lambda child: -child[0].score)
-        return self._guide(list(islice(ranked, GUIDED_SHORTLIST))) if guided else (proposal for proposal, _ in ranked)
+        ranked = heapq.merge(*map(self._children, beam), key=_best_first)
+        return self._guide(ranked) if guided else (proposal for proposal, _ in ranked)
 
-    def _children(self, parent: Node) -> Iterator[tuple[Proposal, list[Step]]]:
-        """A proposal for each result, with all the steps that give it."""
+    def _children(self, parent: Node) -> Iterator[Child]:
         options = self.options[parent.state]
-        for group, log_prob in zip(options.groups, options.log_probs, strict=True):
-            steps = options.steps(group)
+        for number, log_prob in zip(options.ranked, options.log_probs, strict=True):
+            steps = options.steps_to(number)
             if (result := self.execute(steps[0], parent.state)) is not None:
                 yield Proposal(parent, steps[0], result, parent.score + log_prob), steps
 
@@ -177,20 +188,32 @@ class RankSteps(ModelProposer):
         for node in nodes:
             steps, groups = self.workspace.candidates(node.state)
             order = np.lexsort(steps.T[::-1])  # so that the decoder shares their prefixes
-            self.options[node.state] = Options(Candidates(steps[order], groups[order]), [], [])
+            self.options[node.state] = Options(steps[order], np.sort(groups).searchsorted(groups[order]), [], [])
             if len(steps):
                 queries.append(Query(node.state, node.goal))
                 asked.append(self.options[node.state])
-        scores = self.score(self.models.synthesizer, queries, [options.candidates.steps for options in asked])
+        scores = self.score(self.models.synthesizer, queries, [options.steps for options in asked])
         for options, log_probs in zip(asked, scores, strict=True):
-            groups, members = np.unique(options.candidates.groups, return_inverse=True)
-            totals = np.log(np.bincount(members, np.exp(log_probs)) + 1e-300)
-            order = np.argsort(-totals, kind="stable")
-            options.groups.extend(groups[order].tolist())
-            options.log_probs.extend(totals[order].tolist())
+            odds = np.bincount(options.results, np.exp(log_probs) + 1e-300)
+            order = np.argsort(-odds, kind="stable")[: np.count_nonzero(odds)]
+            options.ranked.extend(order.tolist())
+            options.log_probs.extend(np.log(odds[order]).tolist())
 
-    def _guide(self, shortlist: list[tuple[Proposal, list[Step]]]) -> Iterator[Proposal]:
-        """Add the subgoal model's log P(result | state, target) and the synthesizer's log P(step | state, result)."""
+    def _guide(self, ranked: Iterator[Child]) -> Iterator[Proposal]:
+        """Score by log P(result | state, target) and log P(step | state, result), as far as the beam asks for more."""
+        waiting: list[Child] = []
+        while waiting := sorted(waiting + self._as_subgoals(islice(ranked, GUIDED_SHORTLIST)), key=_best_first):
+            finalists, waiting = waiting[:GUIDED_FINALISTS], waiting[GUIDED_FINALISTS:]
+            queries = [Query(proposal.parent.state, proposal.result, guided=True) for proposal, _ in finalists]
+            scores = self.judge(queries, [steps for _, steps in finalists])
+            proposals = [
+                proposal._replace(step=steps[log_probs.argmax()], score=proposal.score + np.logaddexp.reduce(log_probs))
+                for (proposal, steps), log_probs in zip(finalists, scores, strict=True)
+            ]
+            yield from sorted(proposals, key=lambda proposal: -proposal.score)
+
+    def _as_subgoals(self, shortlist: Iterable[Child]) -> list[Child]:
+        """The same children, scored by the subgoal model."""
         by_parent: dict[Node, list[tuple[list[int], Proposal, list[Step]]]] = {}
         for proposal, steps in shortlist:
             label = self.processor.encode_subgoal(proposal.parent.state, proposal.result)
@@ -200,17 +223,8 @@ class RankSteps(ModelProposer):
         scores = self.score(
             self.models.subgoal_model, queries, [pad([label for label, _, _ in family]) for family in families]
         )
-        finalists = [
+        return [
             (proposal._replace(score=proposal.parent.score + log_prob, subgoal=proposal.result), steps)
             for family, log_probs in zip(families, scores, strict=True)
             for (_, proposal, steps), log_prob in zip(family, log_probs, strict=True)
         ]
-        finalists = sorted(finalists, key=lambda entry: -entry[0].score)[:GUIDED_FINALISTS]
-
-        queries = [Query(proposal.parent.state, proposal.result, guided=True) for proposal, _ in finalists]
-        scores = self.judge(queries, [steps for _, steps in finalists])
-        proposals = [
-            proposal._replace(step=steps[log_probs.argmax()], score=proposal.score + np.logaddexp.reduce(log_probs))
-            for (proposal, steps), log_probs in zip(finalists, scores, strict=True)
-        ]
-        return iter(sorted(proposals, key=lambda proposal: -proposal.score))

@@ -84,11 +84,12 @@ def _shares(log_odds: np.ndarray) -> np.ndarray:
 
 
 def _blend(log_odds: np.ndarray, opinion: np.ndarray, choice: Choice) -> np.ndarray:
-    """The synthesizer has a say in how a result's odds are shared among its steps."""
+    """The synthesizer has a say in how a result's odds are shared among its likeliest steps."""
     share, doubt = choice.model_share, choice.model_doubt
+    log_odds, unjudged = np.split(log_odds, [len(opinion)])
     if doubt:
         opinion = np.logaddexp(_shares(opinion) + np.log1p(-doubt), _shares(log_odds) + np.log(doubt))
-    return _shares((1 - share) * log_odds + share * opinion) + np.logaddexp.reduce(log_odds)
+    return np.append(_shares((1 - share) * log_odds + share * opinion) + np.logaddexp.reduce(log_odds), unjudged)
 
 
 def _slots(domain: Domain, workspace: Workspace, queries: list[Query], judge: Judge | None) -> list[list[Scored]]:
@@ -113,7 +114,8 @@ def _slots(domain: Domain, workspace: Workspace, queries: list[Query], judge: Ju
 
     judged = {}
     if judge is not None and (open_ := list(filter(is_open, range(len(found))))):
-        for k, opinion in zip(open_, judge([queries[k] for k in open_], [found[k][0] for k in open_]), strict=True):
+        opinions = judge([queries[k] for k in open_], [found[k][0][: choice.judged] for k in open_])
+        for k, opinion in zip(open_, opinions, strict=True):
             judged[k] = ranked(found[k][0], _blend(found[k][1], opinion, choice))
     return [judged.get(k) or by_prior(k) for k in range(len(found))]
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import takewhile
 from math import ceil
 
-from tiips_hf.dsl import Column
+from tiips_hf.dsl import Column, Rung
 from tiips_hf.finisher import REACH, CompiledFinisher
 from tiips_hf.modeling_tiips import TiipsPair
 from tiips_hf.processing_tiips import TiipsProcessor
@@ -69,8 +69,16 @@ class Solver:
             fits, self.stop = [], stop
         return [(self.domain.tidy(fit.node.steps, len(self.task.inputs)), fit) for fit in fits]
 
-    def _enumerate(self) -> list[tuple[Steps, Fit]]:
+    def _rungs(self) -> list[Rung]:
         """`exhaustive` is the finisher alone, and `rank` has the models open for it."""
+        rungs = [Rung(self.domain.solo_steps)]
+        if self.settings.mode == "rank" and self.max_steps > REACH:
+            rungs += self.domain.rungs
+        elif self.max_steps > self.domain.solo_steps:
+            rungs.append(Rung(self.max_steps))
+        return [rung._replace(max_steps=min(rung.max_steps, self.max_steps)) for rung in rungs]
+
+    def _enumerate(self) -> list[tuple[Steps, Fit]]:
         domain, settings, targets = self.domain, self.settings, self.task.targets
         workspace = domain.workspace(self.task.inputs, targets, settings.bound)
         workspace.observe(self.task.other_inputs)
@@ -78,15 +86,12 @@ class Solver:
         propose = RankSteps(*self.tools, workspace)
         self.search = Search(domain, targets, propose, finish)
         try:
-            finish.solo(self.root, self.max_steps)
-            if settings.mode == "rank" and self.max_steps > domain.solo_steps:
-                # Each width runs the whole strategy, so guidance comes before more brute force.
-                for *widening, max_steps in takewhile(lambda _: not finish.fits, domain.rungs):
-                    widths = (ceil(factor * settings.num_beams) for factor in widening)
-                    self.search.run([self.root], settings.strategy, min(max_steps, self.max_steps) - REACH, *widths)
-            # Of steps that stand alone, more can be likelier than fewer, so a fit is followed by a search for rivals.
-            if (finish.fits and domain.independent_steps) or (not finish.fits and settings.mode == "exhaustive"):
-                finish.from_scratch(self.root, self.max_steps)
+            for max_steps, factors in takewhile(lambda _: not finish.fits, self._rungs()):
+                if factors is None:
+                    finish.alone(self.root, max_steps)
+                else:  # each width runs the whole strategy, so guidance comes before more brute force
+                    widths = (ceil(factor * settings.num_beams) for factor in factors)
+                    self.search.run([self.root], settings.strategy, max_steps - REACH, *widths)
         except BudgetSpent as stop:
             self.stop = stop
         if not finish.fits:

@@ -17,11 +17,10 @@ import pandas as pd
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from tiips_hf.answers import answer
+from tiips_hf.answers import answers
 from tiips_hf.configuration_tiips import ROLES
 from tiips_hf.domains.splits import SPLITS, check_training_split
 from tiips_hf.files import replacing
-from tiips_hf.metrics import score
 from tiips_hf.pipeline import TiipsPipeline
 from tiips_hf.search import STRATEGIES
 from tiips_hf.task_files import EXEDEC_FILES, Entry, read_entries, spread
@@ -118,17 +117,18 @@ def read_tasks(data: Path, recipe: Recipe, limit: int | None) -> list[Entry]:
 
 def _score_tasks(pipe: TiipsPipeline, entries: Sequence[Entry], **settings: Any) -> Iterator[dict[str, Any]]:
     input_sets: dict[str, int] = {}
+    answered = answers(entries, lambda _: pipe, pipe.processor.domain, scored=True, workers=1, **settings)
     for number, entry in enumerate(entries):
         started = time.process_time()  # unlike the clock, it leaves out the other runs on this machine
-        found = answer(entry, lambda _: pipe, pipe.processor.domain, scored=True, **settings)
+        found = next(answered)
         seconds = time.process_time() - started
-        if found.malformed:
+        if found.score is None:
             raise ValueError(found.result.reason)
         inputs = json.dumps([example["input"] for example in entry.record["examples"]])
         yield {
             "task": number,
             "input_set": input_sets.setdefault(inputs, len(input_sets)),
-            **score(found.result.program, entry.record)._asdict(),
+            **found.score._asdict(),
             "guidance_calls": found.result.guidance_calls,
             "solved_by": found.result.solved_by or "none",
             "milliseconds": round(1000 * seconds, 1),

@@ -32,6 +32,7 @@ Device = Annotated[str, Option(help="Where the models run, such as cpu or cuda."
 Limit = Annotated[int | None, Option(min=1, help="Score only this many tasks of a file, spread evenly.")]
 TaskCount = Annotated[int, Option(min=0, help="Tasks per config.")]
 Processes = Annotated[int | None, Option(min=1, help="Processes that sample. The output does not depend on it.")]
+Workers = Annotated[int | None, Option(min=1, help="Processes that share the tasks. By default one per core.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -44,7 +45,7 @@ def pipeline_loader(model: str | None, device: str) -> Callable[[str], "TiipsPip
 
     @cache
     def load(name: str) -> "TiipsPipeline":
-        say(f"Using {name}. (The first run compiles some code, which takes up to half a minute.)")
+        say(f"Using {name}.")
         from transformers.utils.logging import disable_progress_bar
 
         from tiips_hf.pipeline import TiipsPipeline

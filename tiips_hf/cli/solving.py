@@ -10,7 +10,7 @@ import typer
 from tqdm import tqdm
 from typer import Option
 
-from tiips_hf.answers import Answer, answer
+from tiips_hf.answers import Answer, answers, summarize
 from tiips_hf.cli.shared import (
     AsJson,
     Bound,
@@ -24,11 +24,12 @@ from tiips_hf.cli.shared import (
     Strategy,
     Tasks,
     Timeout,
+    Workers,
     pipeline_loader,
     say,
 )
 from tiips_hf.domains.splits import SPLITS, check_training_split
-from tiips_hf.metrics import Score, summarize
+from tiips_hf.metrics import Score
 from tiips_hf.settings import Settings
 from tiips_hf.task_files import Entry, read_entries, spread
 
@@ -47,11 +48,11 @@ def _answers(
     pipelines: Callable[[str], "TiipsPipeline"],
     model: str | None,
     settings: Settings,
+    workers: int | None,
     scored: bool = False,
 ) -> Iterator[Answer]:
     domain = pipelines(model).processor.domain if model else None
-    for entry in entries:
-        found = answer(entry, pipelines, domain, scored, **asdict(settings))
+    for found in answers(entries, pipelines, domain, scored, workers, **asdict(settings)):
         if found.malformed:
             say(f"error: {found.result.reason}")
         yield found
@@ -64,7 +65,7 @@ def _as_json(found: Answer) -> str:
         "seconds": round(result.seconds, 6),
         "guidance_calls": result.guidance_calls,
         "predictions": found.predictions,
-        "other_answers": found.other_answers(),
+        "other_answers": found.other_answers,
         "solved_by": result.solved_by,
         "reason": result.reason,
         "timed_out": result.timed_out,
@@ -72,8 +73,8 @@ def _as_json(found: Answer) -> str:
     return json.dumps(row)
 
 
-def _as_text(found: Answer, python: bool) -> str:
-    place, program = found.entry.place, found.result.program
+def _as_text(entry: Entry, found: Answer, python: bool) -> str:
+    place, program = entry.place, found.result.program
     if program is None:
         reason = "the task is malformed" if found.malformed else found.result.reason
         return f"{'# ' * python}{place}: no program: {reason}"
@@ -81,7 +82,7 @@ def _as_text(found: Answer, python: bool) -> str:
         return f"# {place}: {program}\n{program.to_python()}"
     lines = [f"{place}: {program}"]
     show = partial(json.dumps, ensure_ascii=False)
-    for row, prediction, other in zip(found.entry.held_out, found.predictions, found.other_answers(), strict=True):
+    for row, prediction, other in zip(entry.held_out, found.predictions, found.other_answers, strict=True):
         doubt = "" if other is None else f"  (the examples do not decide this; it could be {show(other)})"
         lines.append(
             f"  {', '.join(map(show, row.arguments))} -> {'fails' if prediction is None else show(prediction)}{doubt}"
@@ -100,6 +101,7 @@ def solve(
     bound: Bound = None,
     masks: Masks = True,
     device: Device = "cpu",
+    workers: Workers = None,
     as_json: AsJson = False,
     python: Annotated[bool, Option("--python", help="Print each program as plain Python.")] = False,
 ) -> None:
@@ -107,8 +109,10 @@ def solve(
     if as_json and python:
         raise ValueError("choose either --json or --python")
     settings, malformed = Settings(strategy, mode, num_beams, max_steps, timeout, bound, masks), False
-    for found in _answers(_read(tasks), pipeline_loader(model, device), model, settings):
-        print(_as_json(found) if as_json else _as_text(found, python), flush=True)
+    entries = _read(tasks)
+    answered = _answers(entries, pipeline_loader(model, device), model, settings, workers)
+    for entry, found in zip(entries, answered, strict=True):
+        print(_as_json(found) if as_json else _as_text(entry, found, python), flush=True)
         malformed |= found.malformed
     raise typer.Exit(int(malformed))
 
@@ -124,6 +128,7 @@ def evaluate(
     bound: Bound = None,
     masks: Masks = True,
     device: Device = "cpu",
+    workers: Workers = None,
     limit: Limit = None,
     split: Annotated[
         str | None, Option(help="The split that the file tests. Refused unless the models were trained for it.")
@@ -140,10 +145,12 @@ def evaluate(
         if model is None:
             raise ValueError("--split needs --model: the bundled models have seen every composition")
         check_training_split(pipelines(model).model.config.training_splits, split)
-    answers = list(tqdm(_answers(entries, pipelines, model, settings, scored=True), total=len(entries), unit="task"))
-    domains = sorted({found.result.program.domain for found in answers if found.result.program is not None})
+    answered = list(
+        tqdm(_answers(entries, pipelines, model, settings, workers, scored=True), total=len(entries), unit="task")
+    )
+    domains = sorted({found.result.program.domain for found in answered if found.result.program is not None})
     splits = {str(name) for domain in domains for name in pipelines(domain).model.config.training_splits}
-    report: dict[str, Any] = summarize(answers) | asdict(settings)
+    report: dict[str, Any] = summarize(answered) | asdict(settings)
     report |= {"training_split": ", ".join(sorted(splits)) or None, "generalisation": split in SPLITS[1:]}
     if as_json:
         print(json.dumps(report))

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
-from tiips_hf.dsl import SEPARATOR, Column, Domain, State, Trace, Value
+from tiips_hf.dsl import SEPARATOR, Column, Domain, Rung, State, Trace, Value
 
 
 class JoinedDomain(Domain):
     independent_steps = True
+    # All steps are known before the first is taken, so the likeliest whole path costs less than one step of a model.
+    solo_steps = 100
+    rungs = (Rung(100, (0.2, 0.2)),)
     visible_characters: int  # the longest subgoal
 
     def start(self, inputs: tuple[Column, ...]) -> State:

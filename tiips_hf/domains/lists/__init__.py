@@ -61,12 +61,12 @@ class ListDomain(Domain):
     name = "lists"
     value_vocabulary = step_vocabulary = syntax.VOCABULARY
     num_examples = sampling.NUM_EXAMPLES
-    solo_steps = 4  # costs about one model call, and no 5-step program can then hide a shorter one
+    solo_steps = 4  # costs about as much as the models, and no 5-step program can then hide a shorter one
     even_share = 0.2
     benchmark_bound = BOUND
     example = ((((3, 1, 2), (5,), (0, 4)),), ((6, 4, 2), (10,), (8, 0)))
     # Long programs fit by chance more often, so every 5-step program is ruled out before any longer one is tried.
-    rungs = (Rung(0.3, 5, 5), Rung(2, 30, 5), Rung(100, 10_000, 5), Rung(3, 30, 9), Rung(30, 300, 9))
+    rungs = (Rung(5, (0.3, 5)), Rung(5, (2, 30)), Rung(5), Rung(9, (3, 30)), Rung(9, (30, 300)))
     feature_shapes = features.STATE_FEATURES, features.GOAL_FEATURES
 
     parse = staticmethod(syntax.parse)

@@ -6,12 +6,12 @@ Each feature is a small category. Most relate a variable to the goal, so they me
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from tiips_hf.domains.lists.kernels import SCALAR
 from tiips_hf.domains.lists.memory import pack, width_of
 from tiips_hf.domains.lists.syntax import CLOSE, EQUALS, LARGEST_TOKEN, NEWEST, OPEN, ZERO
 from tiips_hf.dsl import Column, FeatureShape, Query
+from tiips_hf.jit import compiled, leaf
 
 VISIBLE_VARIABLES = 6  # the newest ones
 VISIBLE_POSITIONS = 12
@@ -21,8 +21,6 @@ STATE_FEATURES = FeatureShape(1, (8, 8, 8, 4, 16, 32, 16, 4, 32, 8, NUMBER, NUMB
 GOAL_FEATURES = FeatureShape(
     1 + VISIBLE_VARIABLES, (10, 8, 8, 32, 8, NUMBER, 7, 6, 18, 10, 16, 16, 10, 16, 4, 32, 32, 10, 16)
 )
-
-compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @compiled
@@ -38,7 +36,7 @@ def ratio(g: int, v: int) -> int:
     return clip(g // v, 6) if g % v == 0 else 0
 
 
-@compiled
+@leaf
 def describe_column(column: np.ndarray) -> tuple[int, int]:
     """Two categories that hold for a whole column: divisibility and sign, and order."""
     shared, order = 31, 7
@@ -51,7 +49,7 @@ def describe_column(column: np.ndarray) -> tuple[int, int]:
     return shared, order
 
 
-@compiled
+@leaf
 def describe_variable(values: np.ndarray, row: int, e: int, count: int, out: np.ndarray) -> None:
     """Slots 1, 2, 4 to 7 and 10 to 12 of a state token."""
     n, m = values[0, e, 0], values[row, e, 0]
@@ -86,7 +84,7 @@ def describe_variable(values: np.ndarray, row: int, e: int, count: int, out: np.
             out[5] = (first == g) | (last == g) << 1 | (low == g) << 2 | (high == g) << 3 | (total == g) << 4
 
 
-@compiled
+@leaf
 def describe_item(values: np.ndarray, row: int, e: int, count: int, j: int, out: np.ndarray) -> None:
     """Slots 5 to 18 of a goal token's row: the number that one variable has at position `j`, against the goal's."""
     n, m = values[0, e, 0], values[row, e, 0]
@@ -122,7 +120,7 @@ def describe_item(values: np.ndarray, row: int, e: int, count: int, j: int, out:
         out[18] = ratio(g - p, v)
 
 
-@compiled
+@leaf
 def describe(
     values: np.ndarray,
     facts: np.ndarray,

@@ -4,10 +4,9 @@
 A statement is `(code, a, b)`: an operation with its lambda, and two slots, which are equal if it takes one argument.
 """
 
-from typing import Any
-
 import numpy as np
-from numba import njit
+
+from tiips_hf.jit import compiled, inlined, leaf, word
 
 HEAD, LAST, MINIMUM, MAXIMUM, SUM, COUNT = range(6)
 ACCESS, TAKE, DROP, REVERSE, SORT, MAP = range(9, 15)
@@ -19,10 +18,6 @@ MAX_VARIABLES = 10
 GOAL, SCRATCH, NUM_SLOTS = 10, 11, 12
 LIMIT = 10**18  # four times this still fits in 64 bits, so no lambda can wrap
 TOO_LARGE = 8 * LIMIT
-
-word: Any = np.int64  # numba compiles a function again for each literal or narrower integer that it is given
-compiled = njit(cache=True, nogil=True, error_model="numpy")
-inlined = njit(inline="always", error_model="numpy")
 
 
 def _statements_up_to(newest: int) -> list[tuple[int, int, int]]:
@@ -92,7 +87,7 @@ def count_bits(mask: int) -> int:
     return total
 
 
-@compiled
+@leaf
 def apply(memory: np.ndarray, code: int, a: int, b: int, out: int, e: int, bound: int) -> bool:
     """Run a statement on example `e` into slot `out`. False if it fails."""
     n = memory[b, e, 0]
@@ -171,7 +166,7 @@ def apply(memory: np.ndarray, code: int, a: int, b: int, out: int, e: int, bound
     return largest <= bound
 
 
-@compiled
+@leaf
 def apply_all(memory: np.ndarray, code: int, a: int, b: int, out: int, bound: int) -> bool:
     e = 0
     while e < memory.shape[1] and apply(memory, code, a, b, out, e, bound):
@@ -194,7 +189,7 @@ def mix(memory: np.ndarray, slot: int, e: int, digest: int) -> int:
     return digest
 
 
-@compiled
+@leaf
 def column_hash(memory: np.ndarray, slot: int) -> int:
     digest = 1
     for e in range(memory.shape[1]):
@@ -278,7 +273,7 @@ def last_step_suspects(memory: np.ndarray, new: int, partner: int, suspects: np.
     return size
 
 
-@compiled
+@leaf
 def last_two_steps(
     memory: np.ndarray,
     new: int,
@@ -328,7 +323,7 @@ def last_two_steps(
     return num_found
 
 
-@compiled
+@leaf
 def grow_pool(memory: np.ndarray, newest: int, bound: int, pool: np.ndarray, size: int) -> int:
     """Append (statement, hash) for each statement that reads `newest` and has a result not yet in the pool."""
     pool[size, 0], pool[size, 1] = -1, column_hash(memory, newest)
@@ -419,7 +414,7 @@ def finish(
     return num_found, work, level < 0
 
 
-@compiled
+@leaf
 def draw_statements(scalars: int, arity: int, allowed: np.ndarray, required: np.ndarray, program: np.ndarray) -> bool:
     """Draw once from all statement sequences, uniformly. False unless it is well typed and follows the plan."""
     unused = codes = 0

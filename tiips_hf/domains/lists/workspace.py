@@ -47,7 +47,7 @@ class ListWorkspace(Workspace):
         self.targets, self.bound = targets, bound
         self.width = width_of([*inputs, targets])
         self.usual_size = max(BOUND, _magnitude([*inputs, targets]))
-        self.ruled_out = 0  # no program of up to this many steps fits
+        self.ruled_out: dict[tuple[Step, ...], int] = {}  # no program that starts so fits in up to this many steps
         self.cost = 1 + self.width // 6  # of one statement, in units of work
         # The kernels rule out most programs on the first example alone, so the most telling one goes first.
         self.order = sorted(
@@ -78,7 +78,8 @@ class ListWorkspace(Workspace):
         self, state: State, prefix: Sequence[Step], max_steps: int
     ) -> Iterator[tuple[list[tuple[Step, ...]], int]]:
         count, unused = len(state.variables), 0
-        depths = range(max(1, self.ruled_out + 1 - len(prefix)), min(max_steps, MAX_VARIABLES - count) + 1)
+        known = max(self.ruled_out.get(tuple(prefix[:size]), 0) for size in range(len(prefix) + 1))
+        depths = range(max(1, known + 1 - len(prefix)), min(max_steps, MAX_VARIABLES - count) + 1)
         if not depths:
             return
         memory = self._load(state, self.targets)
@@ -95,8 +96,7 @@ class ListWorkspace(Workspace):
                 yield [to_steps(ending, count) for ending in found[:size].tolist()], work * self.cost
             if solved:
                 return
-            if not prefix:
-                self.ruled_out = depth
+            self.ruled_out[tuple(prefix)] = len(prefix) + depth
 
     def alternatives(self, state: State, result: Column) -> tuple[list[Step], np.ndarray]:
         count, memory = len(state.variables), self._load(state, result)

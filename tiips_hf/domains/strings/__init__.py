@@ -9,7 +9,7 @@ from tiips_hf.domains.joined import JoinedDomain
 from tiips_hf.domains.strings import export, features, kernels, sampling, syntax, tokens
 from tiips_hf.domains.strings.memory import load, to_rows, unpack
 from tiips_hf.domains.strings.workspace import StringWorkspace
-from tiips_hf.dsl import Column, State, Step, Value
+from tiips_hf.dsl import Choice, Column, State, Step, Value
 
 MAX_LENGTH = 2_000
 MAX_STEPS = 10
@@ -22,6 +22,7 @@ class StringDomain(JoinedDomain):
     num_examples = sampling.NUM_EXAMPLES
     visible_characters = features.VISIBLE_CHARACTERS
     extra_steps = 20  # constant text takes a step per character
+    choice = Choice(judged=16)
     example = ((("a b", "c d"),), ("B.", "D."))
     feature_shapes = features.STATE_FEATURES, features.GOAL_FEATURES
 

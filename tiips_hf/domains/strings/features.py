@@ -5,16 +5,15 @@ examples agree. Each is a small category.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numba import njit
 
 from tiips_hf.domains.strings import kernels
 from tiips_hf.domains.strings import tokens as t
 from tiips_hf.domains.strings.kernels import CLASSES, TEXT
 from tiips_hf.domains.strings.memory import load, pack
 from tiips_hf.dsl import EOS, SEPARATOR, Column, FeatureShape, Query
+from tiips_hf.jit import compiled, leaf, word
 
 VISIBLE_CHARACTERS = 60
 LOOKAHEAD = 8  # how far a match is followed beyond the goal's tokens
@@ -31,9 +30,6 @@ PLACE = (9, POSITION, POSITION, INDEX, INDEX, 2, *(INDEX, INDEX, 4) * 7)
 NUM_PLACE_SLOTS = len(PLACE)
 STATE_FEATURES = FeatureShape(1, (*PLACE, POSITION, RUN, RUN, RUN, 16, 8))
 GOAL_FEATURES = FeatureShape(1, (*PLACE, 9, POSITION, POSITION, POSITION, RUN, RUN, RUN, 12, 16, 16, 8, 8))
-
-word: Any = np.int64  # numba compiles a function again for each literal or narrower integer that it is given
-compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @compiled
@@ -66,7 +62,7 @@ def describe_places(memory: np.ndarray, examples: int) -> np.ndarray:
     return places
 
 
-@compiled
+@leaf
 def describe_example(
     text: np.ndarray,
     places: np.ndarray,

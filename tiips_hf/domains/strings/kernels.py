@@ -6,12 +6,10 @@ the inputs, the inner results of Compose, and the results.
 A simple step is a row of STEP_WIDTH tokens, padded with 0. Any step is two such rows: inner, and outer or blank.
 """
 
-from typing import Any
-
 import numpy as np
-from numba import njit
 
 from tiips_hf.domains.strings import tokens as t
+from tiips_hf.jit import compiled, inlined, leaf, word
 
 TEXT, STALE = 0, -1
 NUM_PLANES = 1 + t.CHAR + 1 - t.FIRST_DELIMITER  # delimiters and types have adjacent tokens
@@ -29,10 +27,6 @@ WRITES = np.zeros(t.REMOVE_ALL + 1, np.int64)  # the column of the character tha
 WRITES[[t.REPLACE, t.SUBSTITUTE_ALL, t.SUBSTITUTE]] = 2, 2, 3
 SUBSTRINGS, MODIFICATIONS = np.array(t.SUBSTRINGS), np.array(t.MODIFICATIONS)
 
-word: Any = np.int64  # numba compiles a function again for each literal or narrower integer that it is given
-compiled = njit(cache=True, nogil=True, error_model="numpy")
-inlined = njit(inline="always", error_model="numpy")
-
 
 @compiled
 def new_memory(examples: int, width: int) -> np.ndarray:
@@ -48,7 +42,7 @@ def forget_matches(memory: np.ndarray, row: int) -> None:
         memory[row, plane, 0] = STALE
 
 
-@compiled
+@leaf
 def scan(memory: np.ndarray, row: int, regex: int) -> None:
     plane, n, count, i = regex - t.FIRST_DELIMITER + 1, memory[row, TEXT, 0], 0, 0
     is_type = regex >= t.NUMBER
@@ -113,7 +107,7 @@ def edit_earliest(memory: np.ndarray, row: int, start: int, end: int, out: int, 
     return size
 
 
-@compiled
+@leaf
 def apply(memory: np.ndarray, steps: np.ndarray, s: int, row: int, out: int) -> int:
     """Run the simple step `steps[s]` on the text in `row`, into row `out`. Returns the result's length."""
     op, a, b = steps[s, 0], steps[s, 1], steps[s, 2]
@@ -170,7 +164,7 @@ def apply(memory: np.ndarray, steps: np.ndarray, s: int, row: int, out: int) -> 
     return size
 
 
-@compiled
+@leaf
 def run(memory: np.ndarray, steps: np.ndarray, s: int, e: int) -> int:
     """Run the step in `steps[s]` and `steps[s + 1]` on example `e`, into the last bank. Returns the length."""
     examples = len(memory) // 3
@@ -181,7 +175,7 @@ def run(memory: np.ndarray, steps: np.ndarray, s: int, e: int) -> int:
     return apply(memory, steps, s + 1, examples + e, 2 * examples + e)
 
 
-@compiled
+@leaf
 def execute(memory: np.ndarray, step: np.ndarray, results: np.ndarray) -> bool:
     """Write the step's result on each example into the zeroed byte rows `results`. False if one is empty."""
     examples, filled = len(results), True
@@ -220,7 +214,7 @@ def fingerprints(memory: np.ndarray, steps: np.ndarray, ends: np.ndarray) -> np.
     return hashes
 
 
-@compiled
+@leaf
 def scan_regexes(memory: np.ndarray, first: int) -> None:
     """Cache the inputs' matches of every regex from token `first` on."""
     for row in range(len(memory) // 3):
@@ -243,7 +237,7 @@ def index_outputs(outputs: np.ndarray) -> np.ndarray:
     return chains
 
 
-@compiled
+@leaf
 def locate(memory: np.ndarray, row: int, outputs: np.ndarray, chains: np.ndarray, e: int) -> tuple[int, int]:
     """Where a text first occurs in an output (or -1), and which characters its wildcard can be, as bits modulo 64."""
     n, anchor = memory[row, TEXT, 0], 0
@@ -307,7 +301,7 @@ def survey(
     return facts, places
 
 
-@compiled
+@leaf
 def possible_fillers(
     memory: np.ndarray, outers: np.ndarray, o: int, outputs: np.ndarray, chains: np.ndarray, e: int
 ) -> int:
@@ -376,7 +370,7 @@ def compose(
     return size
 
 
-@compiled
+@leaf
 def opening_key(outputs: np.ndarray, positions: np.ndarray) -> int:
     """A hash of the characters at these positions. Never 0, the key of results that are empty on some example."""
     key = 1
@@ -399,7 +393,7 @@ def place_keys(outputs: np.ndarray, places: np.ndarray) -> np.ndarray:
     return keys
 
 
-@compiled
+@leaf
 def results_at(
     outputs: np.ndarray, places: np.ndarray, keys: np.ndarray, positions: np.ndarray, found: np.ndarray
 ) -> int:
@@ -432,8 +426,14 @@ def extend_paths(
 ) -> np.ndarray:
     """Rows (path, result) for every way to go on from `positions[path]` that leaves at most `longest_rest`."""
     rows, found, size = np.empty((limit, 2), np.int64), np.empty(len(keys) + 1, np.int64), 0
+    count = 0
     for path in range(len(positions)):
-        for k in range(results_at(outputs, places, keys, positions[path], found)):
+        has_moved = path == 0
+        for e in range(len(outputs)):
+            has_moved |= positions[path, e] != positions[path - 1, e]
+        if has_moved:
+            count = results_at(outputs, places, keys, positions[path], found)
+        for k in range(count):
             in_reach = size < limit
             for e in range(len(outputs)):
                 in_reach &= outputs[e, 0] - positions[path, e] - places[found[k], e, 1] <= longest_rest[e]
@@ -456,7 +456,7 @@ def below(n: int) -> int:
     return int(np.random.random() * n)
 
 
-@compiled
+@leaf
 def draw_character(classes: int) -> int:
     token = t.FIRST_CHARACTER + below(len(t.ALPHABET))
     while not CLASSES[CODES[token]] & classes:
@@ -504,7 +504,7 @@ def draw_inputs(memory: np.ndarray) -> np.ndarray:
     return tallies
 
 
-@compiled
+@leaf
 def draw_regex(tallies: np.ndarray, is_delimiter: bool) -> int:
     low, high = (t.FIRST_DELIMITER, t.NUMBER) if is_delimiter else (t.NUMBER, t.CHAR + 1)
     regex = low + below(high - low)

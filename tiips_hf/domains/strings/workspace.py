@@ -16,7 +16,7 @@ from tiips_hf.dsl import Candidates, Column, State, Step, Workspace, pad
 CANDIDATE_RESULTS, CANDIDATE_STEPS = 24, 6  # per state, and per result
 ALTERNATIVES = 128
 NUM_PROBES = 48
-PATHS_PER_PLACE, PATHS_PER_LAYER, EXTENSIONS_PER_LAYER = 3, 1_000, 200_000
+PATHS_PER_PLACE, PATHS_PER_LAYER, SHORTLIST_PER_LAYER, EXTENSIONS_PER_LAYER = 3, 1_000, 3_000, 1_000_000
 ENDINGS_PER_LAYER = 8
 CLOSE = 8.0  # a path that trails the best ending by more than this many nats is dropped
 
@@ -27,15 +27,18 @@ def _probes() -> np.ndarray:
     return load([sample_input(rng) for _ in range(NUM_PROBES)])
 
 
-def _best_per_place(positions: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The paths worth extending, best first."""
+def _highest(merit: np.ndarray, count: int) -> np.ndarray:
+    """The indices of about `count` of the highest, in their order."""
+    return np.flatnonzero(merit >= (np.partition(merit, -count)[-count] if len(merit) > count else -np.inf))
+
+
+def _best_per_place(positions: np.ndarray, scores: np.ndarray, merit: np.ndarray) -> np.ndarray:
+    """The paths worth extending, with those at one place side by side."""
     order = np.lexsort((-scores, *positions.T))
     crowded = np.zeros(len(order), bool)
     crowded[PATHS_PER_PLACE:] = (positions[order[PATHS_PER_PLACE:]] == positions[order[:-PATHS_PER_PLACE]]).all(1)
     order = order[~crowded]
-    # Without credit for progress, a crowd of short steps would push out the paths that can still finish.
-    merit = scores[order] + positions[order].mean(1)
-    return order[np.argsort(-merit, kind="stable")[:PATHS_PER_LAYER]]
+    return order[_highest(merit[order], PATHS_PER_LAYER)]
 
 
 class StringWorkspace(Workspace):
@@ -80,23 +83,26 @@ class StringWorkspace(Workspace):
         positions, scores, paths = self._positions(state), np.zeros(1), np.zeros((1, 0), np.int64)
         endings: list[tuple[float, list[int]]] = []
         best = -np.inf
+        sizes = table.places[:, :, 1].astype(np.int64)
+        lengths, full_length = sizes.sum(1), table.outputs[:, 0].sum()
         for steps_left in reversed(range(max_steps)):
             parents, results = self._extensions(positions, steps_left * self.longest_step)
-            positions, scores = (
-                positions[parents] + table.places[results, :, 1],
-                scores[parents] + table.log_odds[results],
-            )
-            paths = np.column_stack([paths[parents], results])
-            done = (positions == table.outputs[:, 0]).all(1)
-            for path in np.flatnonzero(done)[np.argsort(-scores[done], kind="stable")[:ENDINGS_PER_LAYER]]:
-                endings.append((scores[path], table.groups[paths[path]].tolist()))
+            scores, written = scores[parents] + table.log_odds[results], positions.sum(1)[parents] + lengths[results]
+            done = np.flatnonzero(written == full_length)
+            for path in done[np.argsort(-scores[done], kind="stable")[:ENDINGS_PER_LAYER]]:
+                endings.append((scores[path], table.groups[[*paths[parents[path]], results[path]]].tolist()))
                 best = max(best, scores[path])
-            alive = np.flatnonzero(~done & (scores > best - CLOSE))
+            alive = np.flatnonzero((written < full_length) & (scores > best - CLOSE))
             yield [], 1_000 + 5 * len(results)
             if not len(alive):
                 break
-            kept = alive[_best_per_place(positions[alive], scores[alive])]
-            positions, scores, paths = positions[kept], scores[kept], paths[kept]
+            # Without credit for progress, a crowd of short steps would push out the paths that can still finish.
+            merit = scores + written / len(self.order)
+            alive = alive[_highest(merit[alive], SHORTLIST_PER_LAYER)]
+            positions = positions[parents[alive]] + sizes[results[alive]]
+            best_paths = _best_per_place(positions, scores[alive], merit[alive])
+            positions, kept = positions[best_paths], alive[best_paths]
+            scores, paths = scores[kept], np.column_stack([paths[parents[kept]], results[kept]])
         close = [groups for score, groups in sorted(endings, reverse=True) if score > best - CLOSE]
         yield [tuple(self.steps_of(group, CANDIDATE_STEPS)[0][0] for group in groups) for groups in close], 0
 

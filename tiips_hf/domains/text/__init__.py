@@ -9,7 +9,7 @@ from tiips_hf.domains.text import export, features, sampling, syntax, tokens
 from tiips_hf.domains.text.language import FAILURES, MAX_COLUMNS
 from tiips_hf.domains.text.search.probes import vary
 from tiips_hf.domains.text.search.workspace import TextWorkspace
-from tiips_hf.dsl import Choice, Column, FeatureShape, Rung, State, Step, Value
+from tiips_hf.dsl import Choice, Column, FeatureShape, State, Step, Value
 
 MAX_LENGTH = 5_000
 MAX_STEPS = 40
@@ -21,8 +21,6 @@ class TextDomain(JoinedDomain):
     num_examples = 3
     visible_characters = features.VISIBLE_CHARACTERS
     example = ((("Ada Lovelace", "Émile Borel"),), ("Lovelace, A.", "Borel, É."))
-    solo_steps = 6
-    rungs = (Rung(0.2, 0.2, 100),)  # no candidate is a dead end, so a wider beam finds nothing more
     choice = Choice(model_share=0.3, model_doubt=0.1, consensus=0.4, close_rival=0.1, max_rivals=12)
 
     parse = staticmethod(syntax.parse)
