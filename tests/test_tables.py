@@ -14,9 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from tiips_hf import ColumnProgram, fill
+from tiips_hf import ColumnProgram, Program, fill
 from tiips_hf.cli import app
+from tiips_hf.domains.text.search.options import attempt
 from tiips_hf.tables.csv_files import CsvTable
+from tiips_hf.tables.learning import as_function
 
 STORED = Path(__file__).parent / "stored"
 PEOPLE = 'id,name,note,last\n007,Ada Lovelace,NA,Lovelace\n1e5,Mary Ann Évans,"a, ""b""",Évans\n'
@@ -67,6 +69,23 @@ def test_another_encoding_is_asked_for_and_kept(tiips, encoding):
         tiips("fill t.csv --column last", content)
     tiips(f"fill t.csv --column last --encoding {encoding} --output t.csv", content)
     assert Path("t.csv").read_bytes() == (PEOPLE + DONE).encode(encoding)
+
+
+@pytest.mark.parametrize("order", ["utf-16-be", "utf-16-le", "utf-32-be"])
+def test_the_byte_order_is_kept(tiips, order):
+    result = tiips(f"fill t.csv --column last --encoding {order[:-3]}", f"\ufeff{PEOPLE}{OPEN}".encode(order))
+    assert result.stdout_bytes == f"\ufeff{PEOPLE}{DONE}".encode(order)
+
+
+@pytest.mark.parametrize(("start", "piece"), [(b"", b"x"), (b'"', b"x\n"), (b'"', b'x\n","')])
+@pytest.mark.parametrize("rows", [0, 20_000])
+def test_an_endless_row_is_refused_by_number(monkeypatch, start, piece, rows):
+    monkeypatch.setattr("tiips_hf.tables.csv_files.LONGEST_ROW", 100_000)
+    file = io.BytesIO(b"a,b\n" + b"1,2\n" * rows + start + piece * 2_000_000)
+    file.close = lambda: None
+    with pytest.raises(ValueError, match=f"row {rows + 2} has more than 100,000 characters"):
+        list(CsvTable(file, "utf-8", ["a"]))
+    assert file.tell() < 500_000
 
 
 @pytest.mark.parametrize(
@@ -188,10 +207,25 @@ CELLS = st.text(' a",;\n\r\té', max_size=4)
 def test_a_changed_cell_reads_back_as_the_csv_module_would_write_it(rows, text, at, separator):
     csv.writer(written := io.StringIO(), delimiter=separator).writerows([["x", "y", "z"], *rows])
     table = CsvTable(io.BytesIO(written.getvalue().encode()), "utf-8", ["y"])
-    changed = "".join(table.with_cell(record, at, f"a{text}") for record in table)
+    changed = "".join(table.with_cells(block, at, [f"a{text}"] * len(block.sources)) for block in table)
     found = csv.reader(io.StringIO(changed, newline=""), delimiter=separator)
     expected = [[f"a{text}" if k == at else cell for k, cell in enumerate([*row, "", ""][:3])] for row in rows]
     assert [[*row, "", ""][:3] for row in found] == expected
+
+
+PROGRAMS = [
+    "x0.match(WORD, -1).upper() | ', ' | x0.take(1) | x1",
+    "x0.after(' ', 1).before(DIGIT, -1).trim() | x0.split('-', -2).take_last(2)",
+    "x0.drop(1).after('a', 1) | x0.trim_start('0') | x0.starting_at(\"'\", 1).replace(x1, '.')",
+    "x0.match(DIGITS, 1).number(1, POINT).plus(1).write_number('0', ',.') | x0.take(x1)",
+]
+SOME_TEXT = st.text("aZ09 -'\u2019\t\0éЖ日\u0301\u0663", max_size=9) | st.just("a 1-" * 60)
+
+
+@given(st.sampled_from(PROGRAMS), st.lists(st.tuples(SOME_TEXT, st.sampled_from(("1", "a", ""))), max_size=8))
+def test_a_batch_gets_the_answers_of_its_rows(source, rows):
+    program = Program.parse(f"x0, x1 -> {source}", "text")
+    assert as_function(program)(rows) == [attempt(program, *row) for row in rows]
 
 
 FRAME = {"price": ["$1.50", "$20", "$1,003.25", "free"], "n": [1.0, None, 3.0, 4.0], "cost": [1.5, 20.0, None, None]}

@@ -107,7 +107,8 @@ def _slots(domain: Domain, workspace: Workspace, queries: list[Query], judge: Ju
 
     def is_open(k: int) -> bool:
         """A synthesizer with a bounded say is not asked where one behaviour is far ahead of all others."""
-        if not choice.model_doubt:
+        # Steps that agree on all the inputs at hand may still differ on later ones, so there its choice matters.
+        if not choice.model_doubt or workspace.new_inputs > Workspace.new_inputs:
             return len(found[k][0]) > 1
         best, *others = by_prior(k)
         return any(other.log_odds >= best.log_odds + log(choice.close_rival * WITHIN_REACH) for other in others)

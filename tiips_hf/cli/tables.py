@@ -14,7 +14,6 @@ from typer import Argument, Option
 
 from tiips_hf.cli.shared import Device, Mode, Strategy, Timeout, pipeline_loader, say
 from tiips_hf.files import replacing
-from tiips_hf.program import ProgramError
 from tiips_hf.settings import Settings
 
 if TYPE_CHECKING:
@@ -114,12 +113,13 @@ def fill(
     _check_distinct(Path(table.name), save_program, save_python)
     _check_distinct(None, output, save_program, save_python)
     sheet = _open(table, encoding, [column])
-    target, records = find_column(column, sheet.names), list(sheet)
+    target, blocks = find_column(column, sheet.names), list(sheet)
     named = [name for each in inputs or () for name in ([each] if has_column(each, sheet.names) else each.split(","))]
     places = input_columns(sheet.names, target, named)
     rows = {
         number: (tuple([cells[at] for at in places]), undefuse(cells[target]))
-        for number, cells, _ in records
+        for block in blocks
+        for number, cells in enumerate(zip(*block.columns, strict=True), block.number)
         if any(map(str.strip, cells))
     }
     pipelines = pipeline_loader(model, device)
@@ -139,11 +139,11 @@ def fill(
                 stream.write(filling.program.to_python())
     elif save_program or save_python:
         say("No program was saved.")
-    with _writing(output, encoding) as stream:
-        stream.write(sheet.preamble + sheet.header.source)
-        for record in records:
-            answer = filling.answers.get(record.number)
-            stream.write(sheet.with_cell(record, target, answer) if answer else record.source)
+    with _writing(output, sheet.encoding) as stream:
+        stream.write(sheet.top())
+        for block in blocks:
+            numbers = range(block.number, block.number + len(block.sources))
+            stream.write(sheet.with_cells(block, target, [filling.answers.get(number) or None for number in numbers]))
     raise typer.Exit(int(bool(filling.program is None or filling.remaining or filling.conflicts)))
 
 
@@ -167,19 +167,17 @@ def run(
     target = len(sheet.names) if is_new else find_column(column, sheet.names)
     failures: dict[int, str] = {}
     failed = 0
-    with _writing(output, encoding) as stream:
-        stream.write(
-            sheet.preamble + (sheet.with_cell(sheet.header, target, column) if is_new else sheet.header.source)
-        )
-        for record in sheet:
-            source = record.source
-            if (is_new or not record.cells[target].strip()) and any(map(str.strip, record.cells)):
-                try:
-                    source = sheet.with_cell(record, target, "".join(apply(record.cells)))
-                except ProgramError as error:
-                    source = sheet.with_cell(record, target, "") if is_new else source
+    with _writing(output, sheet.encoding) as stream:
+        stream.write(sheet.top(column if is_new else None))
+        for block in sheet:
+            answers, _, reasons = apply(block.columns)
+            if not is_new and any(filled := list(map(str.strip, block.columns[target]))):
+                answers = [None if cell else answer for cell, answer in zip(filled, answers, strict=True)]
+            for at in sorted(reasons):
+                if (is_new or not filled[at]) and any(cells[at].strip() for cells in block.columns):
+                    answers[at] = "" if is_new else None
                     if (failed := failed + 1) <= NAMED_ROWS:
-                        failures[record.number] = str(error)
-            stream.write(source)
+                        failures[block.number + at] = reasons[at]
+            stream.write(sheet.with_cells(block, target, answers))
     _name_rows("cell(s) stay empty", failures, failed)
     raise typer.Exit(int(failed > 0))

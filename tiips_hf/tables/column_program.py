@@ -5,17 +5,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 from tiips_hf.domains.text import MAX_LENGTH
-from tiips_hf.domains.text.language import FAILURES, Cell, Chain, Row, columns_of
-from tiips_hf.domains.text.tokens import chain_of, runner_of, to_step
+from tiips_hf.domains.text.language import Cell, Chain, columns_of
+from tiips_hf.domains.text.tokens import chain_of, to_step
 from tiips_hf.domains.text.words import describe
 from tiips_hf.files import replacing
-from tiips_hf.program import Program, ProgramError
+from tiips_hf.program import Program
+from tiips_hf.tables.batches import Answers, Columns, batch_runner, joined, longest_cell
 from tiips_hf.tables.headers import find_column
 
 FORMAT_VERSION = 1
-EMPTY_INPUT = "the input is empty"
+EMPTY_INPUT, NO_ANSWER = "the input is empty", "the program has no answer"
 SPREADSHEET_ERRORS = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
 
 
@@ -24,6 +26,28 @@ def _moved(chain: Chain, places: dict[int, int]) -> Chain:
         return Cell(places[part.column]) if isinstance(part, Cell) else part
 
     return move(chain[0]), *(tuple(map(move, call)) for call in chain[1:])
+
+
+def _refusals(inputs: Columns, longest: int) -> dict[int, str]:
+    """The rows that no program is run on, with the reason. Whole columns are checked first, as few have any."""
+    refusals: dict[int, str] = {}
+    for cells in inputs if longest > MAX_LENGTH else ():
+        too_long = (row for row, cell in enumerate(cells) if len(cell) > MAX_LENGTH)
+        refusals |= dict.fromkeys(too_long, f"a cell has more than {MAX_LENGTH:,} characters")
+    for cells in inputs:
+        if "#" in "".join(cells):
+            errors = (row for row, cell in enumerate(cells) if cell in SPREADSHEET_ERRORS)
+            refusals |= dict.fromkeys(errors, "the input is a spreadsheet's error")
+    if not all(map(str.strip, inputs[0])):
+        texts = map("".join, zip(*inputs, strict=True))
+        refusals |= {row: EMPTY_INPUT for row, text in enumerate(texts) if not text.strip()}
+    return refusals
+
+
+class Batch(NamedTuple):
+    answers: list[str | None]
+    results: list[Answers]  # of each step
+    failures: dict[int, str]  # why each of these rows has no answer
 
 
 @dataclass(frozen=True)
@@ -72,25 +96,23 @@ class ColumnProgram:
         """Source that defines `program`, and in `COLUMNS` the names of its arguments."""
         return f"{self.program.to_python()}\n\nCOLUMNS = {list(self.columns)!r}\n"
 
-    def on_table(self, names: Sequence[str]) -> Callable[[Row], list[str]]:
-        """From a row with these columns to the result of each step. Raises ProgramError where there is no answer."""
+    def on_table(self, names: Sequence[str]) -> Callable[[Columns], Batch]:
+        """From columns with these names to the answers for their rows."""
         places = [find_column(name, names) for name in self.columns]
-        steps = list(map(runner_of, self.program.steps))
+        run = batch_runner(list(map(chain_of, self.program.steps)))
 
-        def run(row: Row) -> list[str]:
-            cells = [row[at] for at in places]
-            if not any(map(str.strip, cells)):
-                raise ProgramError(EMPTY_INPUT)
-            if not SPREADSHEET_ERRORS.isdisjoint(cells):
-                raise ProgramError("the input is a spreadsheet's error")
-            if max(map(len, cells)) > MAX_LENGTH:
-                raise ProgramError(f"a cell has more than {MAX_LENGTH:,} characters")
-            try:
-                return [step(cells) for step in steps]
-            except FAILURES:
-                raise ProgramError("the program has no answer") from None
+        def apply(columns: Columns) -> Batch:
+            inputs = [columns[at] for at in places]
+            if failures := _refusals(inputs, longest := longest_cell(inputs)):
+                inputs = [["" if row in failures else cell for row, cell in enumerate(cells)] for cells in inputs]
+            answers = joined(results := run(inputs, longest))
+            if not all(answers):
+                failures = {row: NO_ANSWER for row, answer in enumerate(answers) if answer is None} | failures
+            for row in failures:
+                answers[row] = None
+            return Batch(answers, results, failures)
 
-        return run
+        return apply
 
     def __str__(self) -> str:
         """The program in words."""

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import suppress
 from decimal import Decimal
 from difflib import SequenceMatcher
+from operator import itemgetter
 from typing import NamedTuple
 
 from tiips_hf.domains import get_domain
@@ -16,8 +16,9 @@ from tiips_hf.domains.text.search.probes import outline
 from tiips_hf.domains.text.search.workspace import TextWorkspace
 from tiips_hf.domains.text.tokens import chain_of, to_step
 from tiips_hf.domains.text.words import quoted
-from tiips_hf.program import Program, ProgramError
-from tiips_hf.tables.column_program import EMPTY_INPUT
+from tiips_hf.program import Program
+from tiips_hf.tables.batches import Answers, Columns
+from tiips_hf.tables.column_program import EMPTY_INPUT, Batch
 from tiips_hf.tables.learning import FIRST_EXAMPLES, Example, Lesson, as_function
 
 CONTRIVED = 4.5  # a row is suspect if it alone makes the program this much costlier
@@ -28,7 +29,7 @@ OTHER_ORDER = {
     ("date", Name.MONTH_FIRST): ("date", Name.DAY_FIRST),
 }
 
-Rival = Callable[[Row], str | None]
+Rival = Callable[[Sequence[Row]], Answers]
 
 
 class Verdict(NamedTuple):
@@ -37,9 +38,12 @@ class Verdict(NamedTuple):
     question: Hashable = None  # the same for rows that one more example would settle together
 
 
-def _traits(parts: Sequence[str]) -> set[tuple[int, str]]:
-    empty = {(at, "empty") for at, part in enumerate(parts) if not part.strip()}
-    return empty | {(at, "letters") for at, part in enumerate(parts) if any(map(str.isalpha, part))}
+def _is_blank(text: str) -> bool:
+    return not text.strip()
+
+
+def _has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
 
 
 class Reading:
@@ -52,6 +56,8 @@ class Reading:
         is_free_text = len(seen) > max(1, len(filled) // 2)
         self.words = None if is_free_text else frozenset[str]().union(*seen)
         self.years = {year for row in filled if (year := self._year(row)) is not None}
+        self.cells = itemgetter(*columns_of([chain]))
+        self.known: dict[Hashable, bool] = {}
 
     def _words(self, row: Row) -> frozenset[str]:
         return frozenset(re.findall(r"[^\W\d_]+|%", self.text(row).lower())) - self.ignored
@@ -61,6 +67,11 @@ class Reading:
         return value.at.year if isinstance(value, Moment) and "Y" in value.known else None
 
     def is_new(self, row: Row) -> bool:
+        if (cells := self.cells(row)) not in self.known:
+            self.known[cells] = self._is_new(row)
+        return self.known[cells]
+
+    def _is_new(self, row: Row) -> bool:
         if self.words is not None and not self._words(row) <= self.words:
             return True
         if not self.years or (year := self._year(row)) is None or str(year) in self.text(row):
@@ -84,7 +95,7 @@ def _without_a_typo(examples: Sequence[Example], used: set[int]) -> Iterator[Riv
     for at, (row, typed) in enumerate(examples if log_odds < -CONTRIVED else ()):
         simpler, chains = _likeliest([*examples[:at], *examples[at + 1 :]])
         rival = as_function(Program("text", tuple(map(to_step, chains)), len(row)))
-        if simpler > log_odds + CONTRIVED and (answer := rival(row)) not in (None, typed):
+        if simpler > log_odds + CONTRIVED and (answer := rival([row])[0]) not in (None, typed):
             same = sum(block.size for block in SequenceMatcher(None, answer or "", typed).get_matching_blocks())
             if max(len(answer or ""), len(typed)) == same + 1:
                 yield rival
@@ -94,15 +105,17 @@ def _in_the_other_order(program: Program, others: Sequence[Row]) -> Iterator[Riv
     """If some rows can be read only with day and month the other way round, so may the ambiguous ones be meant."""
     steps = tuple(to_step(tuple(OTHER_ORDER.get(part, part) for part in chain_of(step))) for step in program.steps)
     own, swapped = as_function(program), as_function(Program("text", steps, program.arity))
-    if steps != program.steps and any(own(row) is None and swapped(row) is not None for row in others):
-        yield lambda row: swapped(row) or own(row)
+    if steps != program.steps and any(
+        a is None and b is not None for a, b in zip(own(others), swapped(others), strict=True)
+    ):
+        yield lambda rows: [b or a for a, b in zip(own(rows), swapped(rows), strict=True)]
 
 
 class Judge:
     def __init__(
         self,
         lesson: Lesson,
-        run: Callable[[Row], list[str]],
+        run: Callable[[Columns], Batch],
         examples: Sequence[Example],
         others: Sequence[Row],
         numeric: bool,
@@ -123,26 +136,44 @@ class Judge:
             for end, call in enumerate(chain[1:], 2)
             if call[0] in ("number", "date")
         ]
-        self.traits: set[tuple[int, str]] = set()
-        for row, _ in examples:
-            with suppress(ProgramError):  # its input is empty
-                self.traits |= _traits(run(row))
+        _, results, failures = run(list(zip(*(row for row, _ in examples), strict=True)))
+        self.unseen = [  # what no filled row has shown of each step's result
+            (step, trait)
+            for step, parts in enumerate(results)
+            for trait in (_is_blank, _has_letters)
+            if not any(trait(part or "") for row, part in enumerate(parts) if row not in failures)
+        ]
 
-    def __call__(self, row: Row) -> Verdict:
-        try:
-            answer = "".join(parts := self.run(row))
-        except ProgramError as error:
-            question = None if str(error) == EMPTY_INPUT else outline([row[at] for at in sorted(self.used)])
-            return Verdict(None, str(error), question)
-        others = [rival(row) for rival in self.rivals]
+    def __call__(self, rows: Sequence[Row]) -> list[Verdict]:
+        answers, results, failures = self.run(list(zip(*rows, strict=True)))
+        answered = [row for at, row in enumerate(rows) if at not in failures]
+        others = zip(*(rival(answered) for rival in self.rivals), strict=True)
+        unlike: set[int] = set()
+        for step, trait in self.unseen:
+            if parts := {part for part in set(results[step]) if part is not None and trait(part)}:
+                unlike.update(at for at, part in enumerate(results[step]) if part in parts)
+        return [
+            self._failure(row, failures[at])
+            if answer is None
+            else self._verdict(row, answer, next(others, ()), at in unlike)
+            for at, (row, answer) in enumerate(zip(rows, answers, strict=True))
+        ]
+
+    def _failure(self, row: Row, reason: str) -> Verdict:
+        return Verdict(None, reason, None if reason == EMPTY_INPUT else outline([row[at] for at in sorted(self.used)]))
+
+    def _verdict(self, row: Row, answer: str, others: Answers, is_unlike: bool) -> Verdict:
+        is_unlike = is_unlike or (bool(self.readings) and any(reading.is_new(row) for reading in self.readings))
+        if self.used and not is_unlike and others.count(answer) == len(others):
+            return Verdict(answer)
         if self.numeric and (value := attempt(Decimal, answer)) is not None:
             others = [answer if other and attempt(Decimal, other) == value else other for other in others]
-        disagreement = tuple(other != answer for other in others)
+        disagreement = tuple([other != answer for other in others])
         if not self.used:
             return Verdict(answer, "the program only repeats the filled cells", disagreement)
         if differing := [other for other in others if other not in (answer, None)]:
             return Verdict(answer, f"it could be {quoted(answer):.80} or {quoted(differing[0]):.80}", disagreement)
-        if None in others or not _traits(parts) <= self.traits or any(each.is_new(row) for each in self.readings):
+        if None in others or is_unlike:
             return Verdict(
                 answer, f"it is unlike the filled rows; the best guess is {quoted(answer):.80}", disagreement
             )

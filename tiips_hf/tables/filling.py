@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from itertools import chain
 from typing import Any
 
 from tiips_hf.domains.text import MAX_LENGTH
@@ -15,6 +15,8 @@ from tiips_hf.tables.doubts import Judge, Verdict
 from tiips_hf.tables.headers import find_column
 from tiips_hf.tables.learning import Learner, as_function
 from tiips_hf.tasks import Task
+
+BATCH = 2_000  # rows
 
 Solve = Callable[[Task], Result]
 
@@ -88,12 +90,14 @@ def fill_cells(
     filling = Filling(program)
     for label, (cells, output) in filled.items():
         if (cells, output) in lesson.conflicts:
-            expected = "has no answer" if (answer := run(cells)) is None else f"gives {quoted(answer):.80}"
+            expected = "has no answer" if (answer := run([cells])[0]) is None else f"gives {quoted(answer):.80}"
             filling.conflicts[label] = f"it has {quoted(output):.80}, and the program {expected}"
-    judge = cache(Judge(lesson, program.on_table(names), learner.examples, learner.others, numeric))
-    undecided = {}
+    judge = Judge(lesson, program.on_table(names), learner.examples, learner.others, numeric)
+    distinct = list(dict.fromkeys(empty.values()))
+    batches = (judge(distinct[start : start + BATCH]) for start in range(0, len(distinct), BATCH))
+    verdicts, undecided = dict(zip(distinct, chain.from_iterable(batches), strict=True)), {}
     for label, cells in empty.items():
-        answer, doubt, _ = verdict = judge(cells)
+        answer, doubt, _ = verdict = verdicts[cells]
         if answer is not None and (guess or not (doubt or filling.conflicts)):
             filling.answers[label] = answer
         else:

@@ -1,10 +1,12 @@
 """`fill` for a pandas DataFrame and a `Dataset`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cache
+from itertools import compress
+from math import isnan
 from numbers import Integral, Real
 from typing import Any
 
@@ -27,6 +29,10 @@ def _bundled() -> TiipsPipeline:
 
 
 def _text(value: Any) -> str:
+    if type(value) in (str, int):
+        return str(value)
+    if value is None or (type(value) is float and isnan(value)):
+        return ""
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if isinstance(value, float | np.floating):
@@ -49,8 +55,6 @@ def _value(text: str, like: Any) -> Any:
         value = int(text) if isinstance(like, Integral) and text.lstrip("-").isdigit() else float(text)
         if Decimal(_text(value)) == Decimal(text):
             return value
-    elif isinstance(like, str):
-        return text
     raise ValueError
 
 
@@ -61,9 +65,10 @@ def _fill(
     target = find_column(str(column), names)
     named = () if inputs is None else [inputs] if isinstance(inputs, str) else inputs
     places = input_columns(names, target, list(map(str, named)))
-    *cells, outputs = (list(map(_text, values(at))) for at in (*places, target))
+    cells, known = [list(map(_text, values(at))) for at in places], list(values(target))
+    outputs = list(map(_text, known))
     rows = dict(enumerate(zip(zip(*cells, strict=True), outputs, strict=True)))
-    numeric = all(isinstance(value, Real) for value in values(target) if _text(value))
+    numeric = all(isinstance(value, Real) for value in compress(known, outputs))
     return target, fill_cells(solve, [names[at] for at in places], names[target], rows, guess, numeric)
 
 
@@ -75,22 +80,28 @@ def _with_answers(values: list[Any], filling: Filling, store: Callable[[Any], An
     def converted(answer: str) -> Any:
         with suppress(ValueError, TypeError, KeyError, ArithmeticError):
             value = _value(answer, like)
-            return (
-                value
-                if isinstance(value, str) or _text(store(value)) == _text(value) or store(value) == value
-                else None
-            )
+            return value if _text(stored := store(value)) == _text(value) or stored == value else None
 
     for row, answer in list(filling.answers.items()):
-        if answer and converted(answer) is None:
+        if answer and isinstance(like, str):
+            values[row] = answer
+        elif answer and converted(answer) is None:
             filling.remaining[row] = f"the column cannot hold {filling.answers.pop(row)!r:.80}"
         elif answer:
             values[row] = converted(answer)
     return values
 
 
+def _values(column: pd.Series) -> Iterable[Any]:
+    """A list is far quicker to read, but would give a short float the digits of a long one."""
+    is_plain = (
+        column.dtype.kind in "iu" or column.dtype in ("object", "float64") or isinstance(column.dtype, pd.StringDtype)
+    )
+    return column.tolist() if is_plain else column.array
+
+
 def _fill_frame(table: pd.DataFrame, *options: Any) -> Filling:
-    target, filling = _fill(list(table.columns), lambda at: table.iloc[:, at].array, *options)
+    target, filling = _fill(list(table.columns), lambda at: _values(table.iloc[:, at]), *options)
     old = table.iloc[:, target]
     dtype: Any = old.cat.categories.dtype if old.dtype == "category" else old.dtype
     values = _with_answers(old.tolist(), filling, lambda value: pd.array([value], dtype)[0])

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
-from tiips_hf.domains.text.language import Row
-from tiips_hf.domains.text.search.options import attempt
+from tiips_hf.domains.text.language import Row, columns_of
 from tiips_hf.domains.text.search.probes import representatives, varied_first
 from tiips_hf.domains.text.search.workspace import REAL_PROBES
-from tiips_hf.domains.text.tokens import runner_of
+from tiips_hf.domains.text.tokens import chain_of
 from tiips_hf.program import Program
 from tiips_hf.result import Result
+from tiips_hf.tables.batches import Answers, batch_runner, joined, longest_cell
 from tiips_hf.tasks import Task
 
 FIRST_EXAMPLES, ENOUGH_EXAMPLES, MAX_SEARCHES, MAX_MISFITS, RESTARTS = 5, 8, 12, 3, 4
@@ -25,9 +26,16 @@ class Lesson(NamedTuple):
     conflicts: set[Example]
 
 
-def as_function(program: Program) -> Callable[[Row], str | None]:
-    steps = list(map(runner_of, program.steps))
-    return lambda row: attempt(lambda: "".join([step(row) for step in steps]))
+def as_function(program: Program) -> Callable[[Sequence[Row]], Answers]:
+    """From rows to the program's answers."""
+    chains = list(map(chain_of, program.steps))
+    run, used = batch_runner(chains), columns_of(chains) | {0}
+
+    def answers(rows: Sequence[Row]) -> Answers:
+        columns = [list(map(itemgetter(at), rows)) if at in used else () for at in range(program.arity)]
+        return joined(run(columns, longest_cell(columns)))
+
+    return answers
 
 
 class Learner:
@@ -55,8 +63,8 @@ class Learner:
         return self.counts.total() if lesson is None else sum(map(self.counts.__getitem__, lesson.conflicts))
 
     def _misses(self, program: Program) -> list[Example]:
-        run = as_function(program)
-        return [example for example in self.examples if run(example[0]) != example[1]]
+        answers = as_function(program)([row for row, _ in self.examples])
+        return [example for example, answer in zip(self.examples, answers, strict=True) if answer != example[1]]
 
     def _grow(self, chosen: list[Example]) -> Lesson | None:
         best: Lesson | None = None

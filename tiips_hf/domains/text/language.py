@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from enum import Enum
+from itertools import repeat
 from typing import Any, NamedTuple, cast
 
 from tiips_hf.domains.text.operations import dates, decimals, pieces
@@ -145,6 +146,25 @@ def bind(call: Call) -> Callable[[Any, Row], Any]:
         first, second = arguments
         return lambda value, row: function(value, first, second)
     return lambda value, row: function(value, *arguments)
+
+
+def apply_to_all(call: Call, values: Sequence[Any], columns: Sequence[Sequence[str]]) -> list[Any]:
+    """A call on a value from each row of these columns. None stands for a failure, before or now."""
+    arguments = [
+        columns[a.column] if type(a) is Cell else repeat(MEANINGS[a] if type(a) is Name else a) for a in call[1:]
+    ]
+    function = RUNTIME[call[0]]
+    if None in values:
+        pending = map(lambda value, *rest: None if value is None else function(value, *rest), values, *arguments)
+    else:
+        pending = map(function, values, *arguments)
+    results: list[Any] = []
+    while len(results) < len(values):
+        try:
+            results.extend(pending)
+        except FAILURES:  # the results so far are kept, and `pending` goes on with the next row
+            results.append(None)
+    return results
 
 
 def runner(chain: Chain) -> Callable[[Row], Any]:

@@ -3,19 +3,26 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
 from random import Random
 from string import ascii_lowercase
 
 from tiips_hf.domains.text.language import Row
 from tiips_hf.domains.text.operations.dates import FILLERS, MONTH_NUMBERS
-from tiips_hf.domains.text.operations.pieces import SHAPES
+from tiips_hf.domains.text.operations.pieces import shape
 
 MADE_UP = 32
 
 
+@lru_cache(maxsize=1 << 10)
+def _collapsed(shapes: str) -> str:
+    return re.sub(r"([Aaom0])(?=\1)", "", shapes)
+
+
 def outline(row: Row) -> str:
     """What rows of one kind have in common: their punctuation, and where letters and digits stand."""
-    return re.sub(r"([Aaom0])\1+", r"\1", "\0".join(row).translate(SHAPES))
+    return _collapsed(shape("\0".join(row)))
 
 
 def varied_first(rows: Sequence[Row]) -> list[int]:
@@ -27,15 +34,16 @@ def varied_first(rows: Sequence[Row]) -> list[int]:
 
 
 def _in_turns(groups: list[list[int]]) -> list[int]:
-    turns = ((turn, number) for group in groups for turn, number in enumerate(group))
-    return [number for _, number in sorted(turns, key=lambda entry: entry[0])]
+    turns = [turn for group in groups for turn in range(len(group))]
+    numbers = list(chain.from_iterable(groups))
+    return [numbers[at] for at in sorted(range(len(turns)), key=turns.__getitem__)]
 
 
 def representatives(rows: Sequence[Row], per_column: int, others: int) -> list[Row]:
     """Rows with the most varied cells of each column, however rare, and an even sample of the rest."""
     chosen = set(range(0, len(rows), 1 + len(rows) // others))
     for cells in zip(*rows, strict=True) if len(chosen) < len(rows) else ():
-        by_shape = list({cell.translate(SHAPES): number for number, cell in enumerate(cells)}.values())
+        by_shape = list({shape(cell): number for number, cell in enumerate(cells)}.values())
         chosen.update(by_shape[at] for at in varied_first([(cells[number],) for number in by_shape])[:per_column])
     return [rows[number] for number in sorted(chosen)]
 
