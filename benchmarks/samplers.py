@@ -1,6 +1,5 @@
-"""Our test tasks beside the official ones, and the speed of the training sides on one core."""
+"""Our test tasks beside the official ones."""
 
-import time
 from collections import Counter
 from pathlib import Path
 from random import Random
@@ -22,18 +21,15 @@ def operations_apart(first: list[tuple[Step, ...]], second: list[tuple[Step, ...
 
 
 def main(data: Annotated[Path, typer.Argument(help="A folder of DOMAIN/SPLIT.jsonl files.")]) -> None:
-    print("| Split | Mean length | Official | Operations apart | Between our seeds | Training steps a second |")
+    print("| Split | Mean length | Official | Operations apart | Between our seeds |")
     for domain in map(get_domain, PAPER_DOMAINS):
         for split in SPLITS:
             entries = read_entries((data / domain.name / f"{split}.jsonl").read_bytes())
             official = [domain.parse(entry.record["program"])[0] for entry in entries]
             ours, again = ([domain.sample(rng, split, False).steps for _ in official] for rng in map(Random, (0, 1)))
-            rng, started = Random(0), time.perf_counter()
-            steps = sum(len(domain.sample(rng, split, True).steps) for _ in range(2000))
-            rate = round(steps / (time.perf_counter() - started), -2)
             lengths = (f"{fmean(map(len, programs)):.2f}" for programs in (ours, official))
             apart = (f"{operations_apart(ours, other):.1f}%" for other in (official, again))
-            print(f"| {domain.name}-{split}", *lengths, *apart, f"{rate:,.0f} |", sep=" | ", flush=True)
+            print(f"| {domain.name}-{split}", *lengths, *apart, sep=" | ", end=" |\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -60,12 +60,13 @@ def sample(rng: Random, split: str, train: bool) -> Trace:
     plan = draw_plan(SPLITS, rng, split, train)
     while True:
         # Proving a 5-step program shortest is too slow to feed training, which settles for short cuts of two steps.
-        trace = _draw(rng, plan, reach=2 if train and len(plan.allowed) > 4 else len(plan.allowed) - 1)
+        trace = draw(rng, plan, reach=2 if train and len(plan.allowed) > 4 else len(plan.allowed) - 1)
         if train or _keeps_test_task(rng, trace, split):
             return trace
 
 
-def _draw(rng: Random, plan: Plan, reach: int) -> Trace:
+def draw(rng: Random, plan: Plan, reach: int) -> Trace:
+    """A task that follows the plan, and has no shorter solution of up to `reach` steps."""
     allowed, required = np.array(plan.allowed, np.int64), np.array(plan.required, np.int64)
     while True:
         types = [tuple] if rng.random() < 0.5 else rng.sample([tuple, rng.choice((int, tuple))], 2)
