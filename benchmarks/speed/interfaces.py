@@ -10,6 +10,7 @@ from datasets import Dataset
 from benchmarks.speed.measuring import Figure, command, figure, seconds
 from benchmarks.speed.workloads import SIZES, Record, tasks
 from tiips_hf import ColumnProgram, Program, TiipsPipeline
+from tiips_hf.dataset_builders.builder import TASK_FEATURES
 
 COUNTS = {"lists": (1000, 60), "strings": (50, 6), "text": (1000, 100)}
 
@@ -26,7 +27,9 @@ def interfaces(seed: int) -> Iterator[Figure]:
             pipe = TiipsPipeline.from_pretrained(f"tiips-{name}", device="cpu")
             # The batches go first, so that it is the loop which finds the caches filled.
             batch = seconds(pipe, records)
-            dataset = seconds(list, pipe(Dataset.from_list(records, on_mixed_types="use_json")))
+            dataset = seconds(
+                list, pipe(Dataset.from_list([{"program": None} | each for each in records], TASK_FEATURES))
+            )
             with TemporaryDirectory() as folder:
                 file = _write(Path(folder, "tasks.jsonl"), records)
                 solve = command("tiips", "solve", file, "--json", "--model", f"tiips-{name}")

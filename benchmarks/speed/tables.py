@@ -64,5 +64,5 @@ def fill(seed: int) -> Iterator[Figure]:
             ours = command("tiips", "fill", table, "--column", "answer", statuses=(0, 1))
         yield figure(f"`tiips fill` on {count:,} rows, with its start", ours, "`exform`", theirs)
         for name, data in (("DataFrame", frame), ("Dataset", Dataset.from_pandas(frame))):
-            ours = seconds(tiips_hf.fill, data, "answer", pipe=pipe)
+            ours = seconds(tiips_hf.fill, data, "answer", pipeline=pipe)
             yield figure(f"`fill` on a `{name}` of {count:,} rows", ours, "`exform`", theirs)

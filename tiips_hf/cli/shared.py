@@ -1,7 +1,9 @@
 """Options and messages that several commands have."""
 
+import gc
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,17 +42,29 @@ def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
 
 
+@contextmanager
+def _kept_for_good() -> Iterator[None]:
+    """Hide what the block creates from the garbage collector, whose passes over it would be a third of a start."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def pipeline_loader(model: str | None, device: str) -> Callable[[str], "TiipsPipeline"]:
     """From a domain to its pipeline, which is loaded on first use."""
 
     @cache
     def load(name: str) -> "TiipsPipeline":
         say(f"Using {name}.")
-        from transformers.utils.logging import disable_progress_bar
+        with _kept_for_good():
+            from transformers.utils.logging import disable_progress_bar
 
-        from tiips_hf.pipeline import TiipsPipeline
+            from tiips_hf.pipeline import TiipsPipeline
 
-        disable_progress_bar()
-        return TiipsPipeline.from_pretrained(name, device=device)
+            disable_progress_bar()
+            return TiipsPipeline.from_pretrained(name, device=device)
 
     return lambda domain: load(model or BUNDLED[domain])
