@@ -1,8 +1,14 @@
 """The strategies, with scripted models in place of trained ones."""
 
-import pytest
+from math import inf
 
-from tiips_hf.search import Fit, Node, Proposal, Search
+import pytest
+import torch
+from oracle import children
+
+from tiips_hf import get_domain
+from tiips_hf.proposers import GUIDED_SHORTLIST, RankSteps
+from tiips_hf.search import Budget, Fit, Node, Proposal, Search
 
 PROGRAMS = {
     "lists": "x0 = INPUT | x1 = Sort x0 | x2 = Map (*2) x1 | x3 = Scanl1 (+) x2 | x4 = ZipWith (-) x3 x1",
@@ -79,3 +85,15 @@ def test_guidance_calls_of_a_failed_search_are_counted(domain):
     node, calls = models.search("tiips")
     assert node is None
     assert calls == sum(kind == "guided" for kind, _ in models.calls) > 0
+
+
+@pytest.mark.parametrize("guided", [False, True])
+@torch.inference_mode()
+def test_rank_proposes_every_result_once_if_the_beam_asks_for_all(tiny_pair, guided):
+    domain = get_domain("lists")
+    inputs, targets = (((3, -1, 2, 8), (5, 7), (0, 4, -9)), ((1, 1, 6), (2, -3), (9, 4, 4))), (1, 2, 3)
+    start = domain.start(inputs)
+    propose = RankSteps(*tiny_pair("lists"), Budget(inf, inf), 50, domain.workspace(inputs, targets, 50))
+    results = [proposal.result for proposal in propose([Node(start, targets)], guided)]
+    assert len(results) == len(set(results)) > GUIDED_SHORTLIST
+    assert set(results) == {result for _, result in children(start)} - set(inputs)

@@ -13,7 +13,7 @@ from tiips_hf.decoding import Decoded, Mask, Outcome, beam_search, score_sequenc
 from tiips_hf.dsl import EOS, SEPARATOR, Column, Query, State, Step, Workspace, pad
 from tiips_hf.modeling_tiips import Memory, TiipsModel, TiipsPair
 from tiips_hf.processing_tiips import TiipsProcessor
-from tiips_hf.search import Budget, Node, Proposal
+from tiips_hf.search import Budget, Node, Proposal, arrive
 
 QUERY_WORK, TOKEN_WORK = 30_000, 500
 QUERIES_PER_CALL = 32
@@ -66,9 +66,8 @@ class GenerateSteps(ModelProposer):
         def outcome(source: int, step: Step) -> Hashable | None:
             if (result := execute(step, parents[source].state)) is None:
                 return None
-            state = language.advance(parents[source].state, result)
-            is_new = language.key(state) not in known or state.output == self.targets
-            return language.key(state) if is_new and language.remaining(state, self.targets) is not None else None
+            child = arrive(language, self.targets, parents[source].state, result, known)
+            return child and language.key(child.state)
 
         for source, step, score in self._decode(self.models.synthesizer, queries, scores, allowed, outcome):
             parent = parents[source]

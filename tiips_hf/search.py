@@ -1,7 +1,7 @@
 """The search loop and its three strategies. It knows no language and no model."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -66,6 +66,13 @@ class Budget:
         self.limit = self.deadline = float("inf")
 
 
+def arrive(domain: Domain, targets: Column, state: State, result: Column, seen: Container[Hashable]) -> Node | None:
+    """Where a step with this result leads. None at a dead end, or at a state whose key has been `seen`."""
+    state = domain.advance(state, result)
+    goal, is_new = domain.remaining(state, targets), domain.key(state) not in seen or state.output == targets
+    return Node(state, goal) if goal is not None and is_new else None
+
+
 @dataclass
 class Search:
     domain: Domain
@@ -97,8 +104,6 @@ class Search:
         self.guidance_calls += guided
         seen = {self.domain.key(node.state) for node in beam}  # a step must get somewhere new
         for parent, step, result, score, subgoal in self.propose(beam, guided):
-            state = self.domain.advance(parent.state, result)
-            goal, key = self.domain.remaining(state, self.targets), self.domain.key(state)
-            if goal is not None and (key not in seen or state.output == self.targets):
-                seen.add(key)
-                yield Node(state, goal, (*parent.steps, step), (*parent.subgoals, subgoal), score)
+            if child := arrive(self.domain, self.targets, parent.state, result, seen):
+                seen.add(self.domain.key(child.state))
+                yield Node(child.state, child.goal, (*parent.steps, step), (*parent.subgoals, subgoal), score)
