@@ -2,6 +2,7 @@
 
 import re
 from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
+from functools import lru_cache
 
 from tiips_hf.domains.text.operations.pieces import pick
 
@@ -63,17 +64,27 @@ def round_to(value: Decimal, step: Decimal, direction: str) -> Decimal:
     return EXACT.multiply(EXACT.add(steps, rounds_up(excess, step, direction, value < 0)), step)
 
 
+@lru_cache(maxsize=1024)
+def number_layout(pattern: str) -> tuple[str, str, int, int, str, Decimal]:
+    """A pattern's prefix, grouping, least digits before and after the point, optional places, and last place."""
+    if not (parts := NUMBER_PATTERN.fullmatch(pattern)):
+        raise ValueError(f"{pattern!r} is not a number pattern")
+    prefix, whole, required, optional = parts.groups("")
+    last_place = Decimal(f"1e-{len(required + optional)}")
+    return prefix, ",f" if "," in whole else "f", whole.count("0"), len(required), optional, last_place
+
+
 def write_number(value: Decimal, pattern: str, marks: str) -> str:
     """`pattern` is as in a spreadsheet, such as $#,##0.00 or 000.0#, and `marks` are its comma and its point.
 
     After the point, * stands for as many more digits as are needed, and ? for as many as were read.
     """
-    if not (parts := NUMBER_PATTERN.fullmatch(pattern)) or len(marks) != 2:
-        raise ValueError(f"{pattern!r} is not a number pattern, or {marks!r} is not two marks")
-    prefix, whole_part, required, optional = parts.groups("")
+    if len(marks) != 2:
+        raise ValueError(f"{marks!r} is not two marks")
+    prefix, grouping, width, required, optional, last_place = number_layout(pattern)
     if optional not in ("*", "?"):
-        value = EXACT.quantize(value, Decimal(f"1e-{len(required + optional)}"))
-    whole, _, places = format(value.copy_abs(), ",f" if "," in whole_part else "f").partition(".")
-    places = (places if optional == "?" else places.rstrip("0")).ljust(len(required), "0")
-    whole = whole.replace(",", marks[0]).zfill(whole_part.count("0"))
+        value = EXACT.quantize(value, last_place)
+    whole, _, places = format(value.copy_abs(), grouping).partition(".")
+    places = (places if optional == "?" else places.rstrip("0")).ljust(required, "0")
+    whole = whole.replace(",", marks[0]).zfill(width)
     return ("-" if value < 0 else "") + prefix + whole + (marks[1] + places if places else "")

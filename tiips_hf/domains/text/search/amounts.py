@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from decimal import Context, Decimal, localcontext
 from functools import cache, cached_property, lru_cache
 from itertools import product
+from operator import sub
 
 from tiips_hf.domains.text.language import Call, Name, bind
 from tiips_hf.domains.text.operations.decimals import CURRENCIES, EXACT
@@ -97,19 +98,22 @@ def _steps(power: int, wanted: Column, unit: Decimal) -> list[tuple[Decimal, flo
 
 def _roundings(values: Column, wanted: Column, unit: Decimal, allowance: float) -> Iterator[Change]:
     """Rounding to a step, perhaps from an origin, and then moving to the other end of the range."""
-    distance = max(abs(goal - value) for value, goal in zip(values, wanted, strict=True))
+    gaps = list(map(sub, wanted, values))
+    least, most = min(gaps), max(gaps)
+    distance = max(most, -least)
     powers = range(max(unit, distance).adjusted() - 1, max(unit, distance).adjusted() + 3) if distance else ()
     for step, step_cost in (each for power in powers for each in _steps(power, wanted, unit)):
-        if (
-            step < distance
-            or ROUNDING_COST + step_cost >= allowance
-            or (step == unit and not any(value % step for value in values))
-        ):
+        if step < distance or ROUNDING_COST + step_cost >= allowance:
+            continue
+        if step == unit and not any(value % step for value in values):
             continue
         moves = {"DOWN": (step, step - unit), "UP": (-step, unit - step), "NEAREST": (-unit,), "TOWARD_ZERO": ()}
+        reach = {"DOWN": (-step, 0), "UP": (0, step), "NEAREST": (-step / 2, step / 2), "TOWARD_ZERO": (-step, step)}
         for direction, direction_cost in DIRECTIONS.items():
             for move in dict.fromkeys((0, *moves[direction], *[-unit] * (direction == "UP"))):
                 cost = ROUNDING_COST + step_cost + direction_cost + 1.0 * bool(move)
+                if cost >= allowance or least - move < reach[direction][0] or most - move > reach[direction][1]:
+                    continue
                 calls: list[Call] = [("round_to", step, Name[direction])]
                 if origin := ((wanted[0] - move) % step + step) % step:
                     cost += 2.5 if origin in (unit, step / 2) else 2.0 + 2.3 * _size(origin)
@@ -201,11 +205,12 @@ class Amounts:
         found = []
         if_unchanged = UNSHOWN_COST * (texts in self.pieces())
         for digits in sorted(ways, key=lambda digits: cheapest(ways[digits], 1)[0].cost)[:SOURCES]:
-            options = cheapest(ways[digits], 3 * SPELLINGS)
+            options, numbers = cheapest(ways[digits], 3 * SPELLINGS), tuple(map(Decimal, digits))
             for cost, writing in writings:
-                if self.examples.apply(writing, tuple(map(Decimal, digits))) == texts:
+                if options[0].cost + cost < ceiling and self.examples.apply(writing, numbers) == texts:
                     # A number that was changed no longer has the digits that it was read with.
                     if_changed = 1.5 * writing[1].endswith("?")
                     extras = (if_unchanged if each.chain[-1][0] == "number" else if_changed for each in options)
                     found += [each.then(cost + extra, writing) for each, extra in zip(options, extras, strict=True)]
+                    ceiling = min(ceiling, min(map(COST, found)) + MARGIN)
         return cheapest(found, MAX_OPTIONS)

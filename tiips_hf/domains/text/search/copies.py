@@ -22,6 +22,7 @@ TRIM_COST, PARTLY_EMPTY_COST = 1.0, 3.0
 BETWEEN = 0.8  # two cuts are usually meant together, as in "between the brackets"
 PARTS, EDITED, SPELLINGS = 24, 14, 4  # how many are followed up, per column
 FOLLOWED = 8  # second cuts of each sort, per place
+MAX_CHARACTERS = 500_000  # in all that is cut again, which only very long cells reach
 IN_A_PART, END_OF_A_REST, PART_OF_A_REST = 4.0, 6.0, 3.0  # what a second cut may cost
 
 
@@ -79,6 +80,7 @@ class Copies:
         self.parts: list[Piece] = []
         self.rests: list[Piece] = []
         self.followed: set[tuple[int, object]] = set()
+        self.characters = 0
         self.ways: dict[Column, list[Way]] = {}  # to values that may be in the outputs, once trimmed and recased
         self.by_initial: dict[str, list[tuple[str, Column]]] = defaultdict(list)
         self.forms: dict[Column, dict[Column, list[Edit]]] = defaultdict(dict)  # by result, and then by values
@@ -161,7 +163,8 @@ class Copies:
 
         def follow(pieces: list[Piece], cut: Callable[[Column, float], Cuts], limit: float, extra: float) -> None:
             for values, _, way in pieces[:FOLLOWED]:
-                if (id(way), cut) not in self.followed:
+                if (id(way), cut) not in self.followed and self.characters < MAX_CHARACTERS:
+                    self.characters += sum(map(len, values))
                     self.followed.add((id(way), cut))
                     self._offer(_ways(way.cheapest(SPELLINGS, extra), cut(values, limit)))
 

@@ -46,7 +46,7 @@ def symbols(values: Column) -> list[str]:
 
 def gaps(values: Column) -> list[str]:
     """The whole runs of them."""
-    return list(dict.fromkeys(gap for value in values for gap in _texts(value, pieces.GAP)))
+    return list(dict.fromkeys(_texts("a".join(values), pieces.GAP)))
 
 
 def _literals(values: Column) -> dict[str, float]:
@@ -55,12 +55,15 @@ def _literals(values: Column) -> dict[str, float]:
     for gap in gaps(values):
         found |= {part: 1.2 for part in (gap[:2], gap[-2:], gap[:8]) if part not in found}
     first = values[0]
-    label_cost = 2.0 if len(set(values)) > 1 else 4.5  # a lone value has every one of its words in common
-    for start, end in pieces.spans(first, pieces.LETTERS):
+    is_lone = len(set(values)) == 1
+    label_cost = 4.5 if is_lone else 2.0  # a lone value has every one of its words in common
+    for start, end in pieces.spans(first, pieces.LETTERS)[: 4 * MAX_LITERALS if is_lone else None]:
+        if not all(map(str.__contains__, values, repeat(first[start:end]))):
+            continue
         gap = first[end : end + len((_texts(first[end : end + 4], pieces.GAP) or [""])[0])]
         labels = first[start:end], first[start:end] + gap, first[max(start - 1, 0) : end]
         found |= {label: label_cost + 0.3 * (label != labels[1]) for label in labels if label not in found}
-    shared = sorted((text for text in found if all(text in value for value in values)), key=found.__getitem__)
+    shared = sorted((text for text in found if all(map(str.__contains__, values, repeat(text)))), key=found.__getitem__)
     delimiters, words = ([text for text in shared if (found[text] >= label_cost) == kind] for kind in (False, True))
     return {text: found[text] for text in delimiters[:MAX_LITERALS] + words[:MAX_LITERALS]}
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain, permutations, product, repeat
 
 from tiips_hf.domains.text.language import RUNTIME, Call, Cell, Name
-from tiips_hf.domains.text.operations.pieces import GAP, remove, spans, unaccent
+from tiips_hf.domains.text.operations.pieces import GAP, remove, shape, spans, unaccent
 from tiips_hf.domains.text.search.cuts import Cutter, gaps, symbols
 from tiips_hf.domains.text.search.options import fold
 from tiips_hf.dsl import Column
@@ -103,19 +103,23 @@ class Editor:
 
     def _of_kinds(self, values: Column) -> Iterator[tuple[float, Call]]:
         """Edits that drop or hide some letters or digits."""
+        whole = [[value] for value in values]
         for kind, cost in KEPT.items():
-            if kept := self._kept(values, RUNTIME[kind]):
+            if (kept := self._kept(values, RUNTIME[kind])) and kept != whole:
                 longest, target = max(zip(kept, self.examples.folded, strict=True), key=lambda pair: len(pair[0]))
                 cost += ONLY_ONCE * (kind != "INITIAL" and all(len(parts) == 2 for parts in kept))
                 for joiner in ("", *self.joiners) if len(longest) > 1 else ("",):
                     if fold(joiner.join(longest)) in target:
                         yield cost + text_cost(joiner), ("keep", Name[kind], joiner)
-        yield from ((REMOVED[kind], ("remove", Name[kind])) for kind in ("DIGITS", "LETTERS"))
+        together = " ".join(values)
         for kind, run in (("DIGIT", "DIGITS"), ("LETTER", "LETTERS")):
+            if not RUNTIME[kind].search(shape(together)):
+                continue
+            yield REMOVED[run], ("remove", Name[run])
             first = spans(values[0], RUNTIME[run])[:1]
             length = len(spans(values[0][slice(*first[0])], RUNTIME[kind])) if first else 0
             for text in dict.fromkeys(self.joiners + self.fillers):
-                if text * length in self.targets[0] and any(spans(value, RUNTIME[kind]) for value in values):
+                if text * length in self.targets[0]:
                     cost = REPLACED[kind] + ONLY_ONCE * _always(values, kind, 1)
                     yield cost + text_cost(text), ("replace", Name[kind], text)
 

@@ -62,25 +62,26 @@ class Graph:
         self.input_words = [set(RUN.findall(text)) for text in self.input_texts]
         self.input_starts = [{word[:size] for word in row for size in (1, 2, 3, len(word))} for row in self.input_words]
         self.can_memorise = len(set(examples.targets)) == 1
-        self.options, self.log_odds = cache(self._options), cache(self._log_odds)
-        self.constant_cost = cache(self._constant_cost)
-
-    def _constant_cost(self, text: str) -> float:
-        """A word that the inputs have, or the start of one, was more likely copied than written."""
-        words = [word for word in RUN.findall(fold(text)) if word.isalnum()]
-        started = sum(all(word in starts for starts in self.input_starts) for word in words)
-        # In several inputs, the same word is a label, but the same digits are more likely chance.
-        whole = sum(word in self.input_words[0] for word in words) if len(self.input_words) == 1 else 0
-        whole += sum(all(word in row for row in self.input_texts) for word in words if len(word) > 1 and word.isdigit())
         # Nothing shows that a lone example's digits or month are fixed, if its input has digits to compute them from.
-        can_compute = len(self.input_texts) == 1 and any(map(str.isdigit, self.input_texts[0]))
-        computed = can_compute * sum(word.isdigit() or word in MONTH_NUMBERS for word in words)
-        return text_cost(text) + COPIED_WORD_COST * (started + 2 * whole + 1.5 * computed)
+        self.can_compute = len(self.input_texts) == 1 and any(map(str.isdigit, self.input_texts[0]))
+        self.options, self.log_odds = cache(self._options), cache(self._log_odds)
+        self.word_cost = cache(self._word_cost)
+
+    def _word_cost(self, word: str) -> float:
+        """Of writing out a word. One that the inputs have, or the start of one, was more likely copied."""
+        if not word.isalnum():
+            return 0.0
+        started = all(word in starts for starts in self.input_starts)
+        # In several inputs, the same word is a label, but the same digits are more likely chance.
+        whole = int(len(self.input_words) == 1 and word in self.input_words[0])
+        whole += len(word) > 1 and word.isdigit() and all(word in row for row in self.input_texts)
+        computed = self.can_compute and (word.isdigit() or word in MONTH_NUMBERS)
+        return COPIED_WORD_COST * (started + 2 * whole + 1.5 * computed)
 
     def _constant(self, text: str, computed_cost: float) -> Option:
         """Where it could memorise the outputs, a constant is no likelier than a way to compute it."""
         floor = computed_cost + 0.5 if self.can_memorise and text.isalnum() else 0.0
-        return Option(max(self.constant_cost(text), floor), (text,))
+        return Option(max(text_cost(text) + sum(map(self.word_cost, RUN.findall(fold(text)))), floor), (text,))
 
     def _options(self, result: Column) -> list[Option]:
         """The cheapest steps that give a result."""
