@@ -19,6 +19,7 @@ from tiips_hf.search import Fit
 MAX_FITS, MAX_PROGRAMS = 32, 192
 PLAUSIBLE = 0.02  # of the best odds; a program below it may support another but is never chosen
 WITHIN_REACH = 0.7  # of a close rival's support: from there the synthesizer can lift a step among the rivals
+TIED = 0.5  # log odds
 
 Steps = tuple[Step, ...]
 Judge = Callable[[Sequence[Query], Sequence[Sequence[Step]]], list[np.ndarray]]  # log P(step | state, result)
@@ -106,10 +107,13 @@ def _slots(domain: Domain, workspace: Workspace, queries: list[Query], judge: Ju
     by_prior = cache(lambda k: ranked(*found[k]))
 
     def is_open(k: int) -> bool:
-        """A synthesizer with a bounded say is not asked where one behaviour is far ahead of all others."""
-        # Steps that agree on all the inputs at hand may still differ on later ones, so there its choice matters.
-        if not choice.model_doubt or workspace.new_inputs > Workspace.new_inputs:
-            return len(found[k][0]) > 1
+        """A synthesizer with a bounded say is not asked where one step leads, and its behaviour is far ahead."""
+        _, log_odds = found[k]
+        if len(log_odds) == 1:
+            return False
+        # Steps that agree on the probes may still differ on later inputs, so it also breaks ties between them.
+        if not choice.model_doubt or log_odds[1] > log_odds[0] - TIED:
+            return True
         best, *others = by_prior(k)
         return any(other.log_odds >= best.log_odds + log(choice.close_rival * WITHIN_REACH) for other in others)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import chain, permutations, product, repeat
@@ -50,9 +50,9 @@ class Editor:
         self.examples, self.skeletons = cutter.examples, list(map(_skeleton, self.targets))
         self.has_digits = all(re.search("[0-9]", target) for target in self.targets)
 
-    def _survive(self, values: Iterable[str]) -> bool:
-        """Whether the outputs have the letters and digits of these values."""
-        return all(map(str.__contains__, self.skeletons, map(_skeleton, values)))
+    def _times_kept(self, values: Column) -> int:
+        """How often each output, at least, has the letters and digits of its value."""
+        return min(map(str.count, self.skeletons, map(_skeleton, values)))
 
     def single(self, values: Column) -> Iterator[Edit]:
         for cost, call in self._calls(values):
@@ -60,9 +60,10 @@ class Editor:
 
     def _calls(self, values: Column) -> Iterator[tuple[float, Call]]:
         marks, cells = symbols(values)[:MAX_SYMBOLS], self.cutter.cells_within(values)
-        # Values that are in the outputs as they are have had nothing replaced.
-        joiners = [] if self.examples.occur(values) else self.joiners
-        if self._survive(values):
+        joiners, times = self.joiners, self._times_kept(values)
+        if times == 1 and self.examples.occur(values):  # then they stand there as they are, with nothing replaced
+            joiners = []
+        if times:
             yield from self._of_symbols(values, marks, joiners)
         yield from self._of_kinds(values)
         yield from self._paddings(values)
@@ -150,7 +151,7 @@ class Editor:
 
     def several(self, values: Column) -> Iterator[Edit]:
         """Longer edits, which are tried on whole cells only."""
-        marks = symbols(values) if self._survive(values) else []
+        marks = symbols(values) if self._times_kept(values) else []
         vanishing = [symbol for symbol in marks if not any(symbol in target for target in self.targets)]
         for count in range(2, min(len(vanishing), 4) + 1):
             for texts in product(("", *self.joiners[: 2 if count < 4 else 1]), repeat=count):

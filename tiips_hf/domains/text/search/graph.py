@@ -24,7 +24,7 @@ STEP_COST, COPIED_WORD_COST, COPIED_EDGE_COST, REDUNDANCY = 1.5, 3.0, 1.5, 0.6
 SEPARATORS = set(" ,.:;-_/|@")
 MAX_PLACES, MAX_RESULTS, CONSTANT_ENDS = 600, 48, 16
 PROGRESS = 1.5  # the credit per character written, where steps or places of unequal reach compete
-CHEAPEST_STEP, DEAREST_STEP = 2.1, 12.0
+CHEAPEST_STEP, DEAREST_STEP, USUAL_DATE = 2.1, 12.0, 5.0  # costs
 RUN = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
 
 
@@ -131,8 +131,8 @@ class Graph:
 
         dates = compute(self.moments.plain_at(place, self._ceiling(place, found)))
         compute(self.amounts.at(place, self._ceiling(place, found)))
-        # A date that several examples write as it was read was not rounded.
-        if self.can_memorise or self._ceiling(place, dates) == inf:
+        # A date that several examples write as it was read, and in a usual pattern, was not rounded.
+        if self.can_memorise or self._ceiling(place, dates) > USUAL_DATE + MARGIN:
             compute(self.moments.changed_at(place, self._ceiling(place, found)))
         self.examples.work += 500 + 300 * len(found)
         ranked = sorted(found, key=lambda result: found[result].cost - PROGRESS * sum(map(len, result)) / len(place))
