@@ -14,6 +14,7 @@ from tiips_hf.dataset_builders.steps import DEFAULT_FINAL_TARGET_SHARE, step_rec
 from tiips_hf.dataset_builders.tasks import PARTS, sample_record
 from tiips_hf.domains import get_domain
 from tiips_hf.domains.splits import PAPER_DOMAINS, SPLITS
+from tiips_hf.tasks import naming
 
 # The builder cache does not notice changed code, so this must rise whenever the samplers' output changes.
 VERSION = "1.1.0"
@@ -90,10 +91,8 @@ def steps_dataset(
     """Training rows for either model, from records with a `program` and `examples`, whose outputs may be left out."""
     records, rng = [], Random(seed)
     for number, task in enumerate(tasks, 1):
-        try:
+        with naming(f"task {number}"):
             records += step_records(get_domain(domain), task, final_target_share, rng)
-        except ValueError as error:
-            raise ValueError(f"task {number}: {error}") from None
     if not records:
         raise ValueError("the tasks have no steps to learn from")
     return Dataset.from_list(records, STEP_FEATURES)

@@ -7,7 +7,7 @@ import evaluate
 
 from tiips_hf.metrics import percentages, score
 from tiips_hf.program import Program
-from tiips_hf.tasks import Task, domain_of_program
+from tiips_hf.tasks import Task, domain_of_program, naming
 
 USAGE = """
 Args:
@@ -30,7 +30,8 @@ class ProgramSynthesisMetric(evaluate.Metric):
 
     def _compute(self, predictions: list[str], references: list[Any], domain: str | None = None) -> dict[str, Any]:
         scores = []
-        for text, record in zip(predictions, references, strict=True):
-            program = Program.parse(text, Task.read(record, domain or domain_of_program(text)).domain) if text else None
-            scores.append(score(program, record))
+        for number, (text, record) in enumerate(zip(predictions, references, strict=True), 1):
+            with naming(f"task {number}"):
+                language = Task.read(record, domain or domain_of_program(text)).domain
+                scores.append(score(Program.parse(text, language) if text else None, record))
         return percentages(scores)

@@ -5,6 +5,7 @@ from typing import Any
 
 from tiips_hf.domains import get_domain
 from tiips_hf.dsl import Step, Value
+from tiips_hf.limits import MAX_PROGRAM_CHARACTERS, MAX_PROGRAM_STEPS, check_size
 
 
 class ProgramError(ValueError):
@@ -27,9 +28,14 @@ class Program:
     steps: tuple[Step, ...]
     arity: int
 
+    def __post_init__(self) -> None:
+        check_size("the program", len(self.steps), "steps", MAX_PROGRAM_STEPS)
+        get_domain(self.domain).max_steps(self.arity)  # refuses an arity that the language lacks
+
     @classmethod
     def parse(cls, text: str, domain: str) -> "Program":
         """Read what `str(program)` prints."""
+        check_size("the program", len(text), "characters", MAX_PROGRAM_CHARACTERS)
         return cls(domain, *get_domain(domain).parse(text))
 
     def __call__(self, *arguments: object, bound: int | None = None) -> Any:
@@ -41,11 +47,13 @@ class Program:
             inputs = tuple((domain.check_value(argument),) for argument in arguments)
         except ValueError as error:
             raise ProgramError(str(error)) from None
-        trace = domain.trace(self.steps, inputs, bound)
-        if len(trace.steps) < len(self.steps):
-            step = domain.format_steps(self.steps, self.arity)[len(trace.steps)]
-            raise ProgramError(f"{step} fails on this input: a wrong type, no such item, or a number out of range")
-        return plain(domain.states(trace)[-1].output[0])
+        state = domain.start(inputs)
+        for at, step in enumerate(self.steps):  # unlike a trace, this holds one state at a time
+            if (result := domain.execute(step, state, bound)) is None:
+                text = domain.format_steps(self.steps, self.arity)[at]
+                raise ProgramError(f"{text} fails on this input: a wrong type, no such item, or a number out of range")
+            state = domain.advance(state, result)
+        return plain(state.output[0])
 
     def to_python(self) -> str:
         """Source that defines the function `program`, and needs only the standard library."""

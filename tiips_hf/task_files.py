@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tiips_hf.domains.splits import SPLITS
+from tiips_hf.limits import MAX_JSON_CHARACTERS, MAX_JSON_NESTING, check_size
 from tiips_hf.program import Program
 from tiips_hf.tasks import Row, TaskError, read_rows
 
@@ -22,6 +23,8 @@ EXEDEC_FILES = {
     for domain, folder in (("lists", "deepcoder"), ("strings", "robustfill"))
     for split, released in zip(SPLITS, _EXEDEC_SPLITS, strict=True)
 }
+INDENTED = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{]\r?\n[ \t]")
+TOO_DEEP = f"lists and objects are nested more than {MAX_JSON_NESTING} deep"
 
 
 class Entry(NamedTuple):
@@ -34,14 +37,40 @@ class Entry(NamedTuple):
 
 
 def _loads(text: bytes | str) -> Any:
-    return json.loads(text, object_hook=lambda fields: {key.lower(): value for key, value in fields.items()})
+    check_size("it", len(text), "characters", MAX_JSON_CHARACTERS)
+    try:
+        return json.loads(text, object_hook=lambda fields: {key.lower(): value for key, value in fields.items()})
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
+
+
+def _check_nesting(record: dict[str, Any]) -> None:
+    """What can just be parsed may still be too deep to print."""
+    level: list[Any] = [record]
+    for _ in range(MAX_JSON_NESTING):
+        items = (item for each in level for item in (each.values() if isinstance(each, dict) else each))
+        level = [item for item in items if isinstance(item, (list, dict))]
+    if level:
+        raise ValueError(TOO_DEEP)
+
+
+def _fault(place: str, error: ValueError) -> Entry:
+    if isinstance(error, json.JSONDecodeError):
+        return Entry(place, {}, [], f"not valid JSON ({error.msg}, column {error.colno})")
+    if isinstance(error, UnicodeDecodeError):
+        return Entry(place, {}, [], "not UTF-8 text; save the file as UTF-8")
+    return Entry(place, {}, [], str(error))
 
 
 def read_entries(content: bytes) -> Iterator[Entry]:
     """A task per non-blank line; or the whole file as one JSON task, or a JSON list of them."""
     try:
         whole = _loads(content)
-    except (ValueError, RecursionError):
+    except ValueError as error:
+        # The lines of an indented value mean nothing alone, and would each get a message.
+        if INDENTED.match(content):
+            yield _fault(f"line {error.lineno}" if isinstance(error, json.JSONDecodeError) else "the file", error)
+            return
         for number, line in enumerate(content.splitlines(), 1):
             if line.strip():
                 yield _entry(f"line {number}", line)
@@ -62,15 +91,12 @@ def _entry(place: str, record: Any) -> Entry:
             record = _loads(record.decode("utf-8-sig"))
         if not isinstance(record, dict):
             raise TaskError('a task must be a JSON object with "examples"')
+        _check_nesting(record)
         if "examples" not in record and "inputs" in record:
             record = _from_exedec(record)
         return Entry(place, record, read_rows(record.get("held_out") or [], "held-out row", needs_output=False))
-    except json.JSONDecodeError as error:
-        return Entry(place, {}, [], f"not valid JSON ({error.msg}, column {error.colno})")
-    except UnicodeDecodeError:
-        return Entry(place, {}, [], "not UTF-8 text; save the file as UTF-8")
-    except (ValueError, RecursionError) as error:
-        return Entry(place, {}, [], str(error))
+    except ValueError as error:
+        return _fault(place, error)
 
 
 def _exedec_value(text: str) -> int | list[int]:

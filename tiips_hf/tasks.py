@@ -1,18 +1,28 @@
 """Users' examples, checked and arranged for the search."""
 
-from collections.abc import Mapping, Sequence
+import reprlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tiips_hf.domains import get_domain
 from tiips_hf.dsl import Column, Value
+from tiips_hf.limits import MAX_EXAMPLES, MAX_HELD_OUT_ROWS
 from tiips_hf.program import Program
-
-MAX_EXAMPLES = 100
 
 
 class TaskError(ValueError):
     """A task is malformed. The message names the example at fault."""
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Turn a ValueError into a TaskError that says where it arose."""
+    try:
+        yield
+    except ValueError as error:
+        raise TaskError(f"{place}: {error}") from None
 
 
 class Row(NamedTuple):
@@ -25,7 +35,9 @@ class Row(NamedTuple):
 def read_rows(rows: object, label: str, needs_output: bool = True) -> list[Row]:
     """Read `(input, output)` pairs, where several inputs are a tuple, or records, where they are a list."""
     if not isinstance(rows, Sequence) or isinstance(rows, str):
-        raise TaskError(f"the {label}s must be a list, not {rows!r:.40}")
+        raise TaskError(f"the {label}s must be a list, not {reprlib.repr(rows)}")
+    if len(rows) > (limit := MAX_EXAMPLES if label == "example" else MAX_HELD_OUT_ROWS):
+        raise TaskError(f"the task has {len(rows):,} {label}s, and the limit is {limit:,}")
     read = []
     for number, row in enumerate(rows, 1):
         if isinstance(row, Mapping):
@@ -49,12 +61,15 @@ def _kind(value: object) -> str:
     return "a number" if isinstance(value, int | float) else "text" if isinstance(value, str) else type(value).__name__
 
 
-def _check_shape(values: Sequence[Any], first: Sequence[Value]) -> None:
-    """Compare a row's arguments and output, which may be unknown, with those of the first example."""
-    if len(values) != len(first):
-        flat = all(isinstance(value, int) for value in values[:-1])
+def _check_arity(arguments: Sequence[Any], arity: int) -> None:
+    if len(arguments) != arity:
+        flat = all(isinstance(value, int) for value in arguments)
         hint = " (in a file, one list is written [[3, 1, 2]])" if flat else ""
-        raise ValueError(f"it has {len(values) - 1} argument(s), and example 1 has {len(first) - 1}{hint}")
+        raise ValueError(f"it has {len(arguments)} argument(s), and example 1 has {arity}{hint}")
+
+
+def _check_kinds(values: Sequence[Any], first: Sequence[Value]) -> None:
+    """Compare a row's arguments and output, which may be unknown, with those of the first example."""
     for place, (value, expected) in enumerate(zip(values, first, strict=True), 1):
         if _kind(value) != _kind(expected) and not (value is None and place == len(values)):
             name = "the output" if place == len(values) else f"argument {place}"
@@ -75,6 +90,22 @@ class Task:
     targets: Column
     other_inputs: tuple[tuple[Value, ...], ...] = ()  # a table's unfilled rows, which help to choose among programs
 
+    def __post_init__(self) -> None:
+        """The kernels trust a task's values and shape, so one that is built by hand is checked too."""
+        language, count = get_domain(self.domain), len(self.targets)
+        if not 0 < count <= MAX_EXAMPLES:
+            raise TaskError(f"a task needs 1 to {MAX_EXAMPLES} examples, and this one has {count:,}")
+        if any(len(column) != count for column in self.inputs):
+            raise TaskError("a task needs a value of every argument for each output")
+        checked: list[tuple[Value, ...]] = []
+        for number, row in enumerate(zip(*self.inputs, self.targets, strict=True), 1):
+            with naming(f"example {number}"):
+                checked.append(tuple(map(language.check_value, row)))
+                _check_kinds(checked[-1], checked[0])
+                language.max_steps(len(self.inputs))
+        *inputs, targets = zip(*checked, strict=True)
+        vars(self).update(inputs=tuple(inputs), targets=targets)  # the class is frozen
+
     @classmethod
     def read(cls, task: object, domain: str | None = None) -> "Task":
         """Check a list of examples, or a record with `examples`. Without `domain`, the first output decides it."""
@@ -83,40 +114,35 @@ class Task:
                 raise TaskError('the task has no "examples"')
             task = task["examples"]
         rows = read_rows(task, "example")
-        if not 0 < len(rows) <= MAX_EXAMPLES:
-            raise TaskError(f"a task needs 1 to {MAX_EXAMPLES} examples, and this one has {len(rows):,}")
-        language = get_domain(domain or ("text" if isinstance(rows[0].output, str) else "lists"))
-        checked: list[tuple[Value, ...]] = []
         for number, row in enumerate(rows, 1):
-            try:
-                checked.append(values := tuple(map(language.check_value, (*row.arguments, row.output))))
-                _check_shape(values, checked[0])
-                language.max_steps(len(row.arguments))
-                for earlier, other in enumerate(checked, 1):
-                    if other[:-1] == values[:-1] and other != values:
-                        raise ValueError(
-                            f"it contradicts example {earlier}, which has the same input and another output"
-                        )
-            except ValueError as error:
-                raise TaskError(f"example {number}: {error}") from None
-        *inputs, targets = zip(*checked, strict=True)
-        return cls(language.name, tuple(inputs), targets)
+            with naming(f"example {number}"):
+                _check_arity(row.arguments, len(rows[0].arguments))
+        outputs = tuple(row.output for row in rows)
+        domain = domain or ("text" if outputs and isinstance(outputs[0], str) else "lists")
+        checked = cls(domain, tuple(zip(*(row.arguments for row in rows), strict=True)), outputs)
+        checked._check_contradictions()
+        return checked
+
+    def _check_contradictions(self) -> None:
+        first_with: dict[tuple[Value, ...], int] = {}
+        for at, arguments in enumerate(zip(*self.inputs, strict=True)):
+            if self.targets[earlier := first_with.setdefault(arguments, at)] != self.targets[at]:
+                fault = f"it contradicts example {earlier + 1}, which has the same input and another output"
+                raise TaskError(f"example {at + 1}: {fault}")
 
     def check_held_out(self, rows: Sequence[Row]) -> None:
         """Refuse rows of another shape than the examples, on which every program would seem wrong."""
+        first = [column[0] for column in (*self.inputs, self.targets)]
         for number, row in enumerate(rows, 1):
-            try:
-                _check_shape((*row.arguments, row.output), [column[0] for column in (*self.inputs, self.targets)])
-            except ValueError as error:
-                raise TaskError(f"held-out row {number}: {error}") from None
+            with naming(f"held-out row {number}"):
+                _check_arity(row.arguments, len(self.inputs))
+                _check_kinds((*row.arguments, row.output), first)
 
     def true_program(self, text: object) -> Program:
         """Read the `program` of this task's record."""
-        try:
+        with naming('"program"'):
             if not isinstance(text, str):
                 raise ValueError("it must be text")
             if (program := Program.parse(text, self.domain)).arity != len(self.inputs):
                 raise ValueError(f"it takes {program.arity} argument(s), and the examples have {len(self.inputs)}")
-        except ValueError as error:
-            raise TaskError(f'"program": {error}') from None
         return program

@@ -1,5 +1,6 @@
 """The paper's list language (DeepCoder): programs over ints and lists of ints."""
 
+import reprlib
 from collections.abc import Sequence
 from functools import cache
 from numbers import Integral
@@ -14,17 +15,20 @@ from tiips_hf.domains.lists.memory import load, unpack
 from tiips_hf.domains.lists.syntax import CLOSE, EQUALS, HEADS, LARGEST_TOKEN, NEWEST, OPEN, OPERATIONS, ZERO
 from tiips_hf.domains.lists.workspace import ListWorkspace
 from tiips_hf.dsl import EOS, SEPARATOR, Column, Domain, Rung, State, Step, Trace, Value
+from tiips_hf.limits import check_size
 
 MAX_LENGTH = 10_000
 NUMBERS = range(ZERO - LARGEST_TOKEN, ZERO + LARGEST_TOKEN + 1)
 
 
 def _check_number(number: object) -> int:
+    if type(number) is int and abs(number) <= LIMIT:  # asking for Integral is slow
+        return number
     if isinstance(number, float) and number.is_integer() and abs(number) < 2**53:
         return int(number)
     if not isinstance(number, Integral) or isinstance(number, bool):
         raise ValueError(
-            f"{number!r:.40} is not a whole number; the list language has whole numbers and flat lists of them"
+            f"{reprlib.repr(number)} is not a whole number; the list language has whole numbers and flat lists of them"
         )
     if abs(int(number)) > LIMIT:
         raise ValueError("a number is outside the supported range, -10^18 to 10^18")
@@ -80,8 +84,7 @@ class ListDomain(Domain):
             value = value.tolist()
         if not isinstance(value, list | tuple):
             return _check_number(value)
-        if len(value) > MAX_LENGTH:
-            raise ValueError(f"a list has {len(value):,} items, and the limit is {MAX_LENGTH:,}")
+        check_size("a list", len(value), "items", MAX_LENGTH)
         return tuple(map(_check_number, value))
 
     def max_steps(self, arity: int) -> int:

@@ -91,7 +91,7 @@ def to_statements(steps: Sequence[Step], count: int) -> list[Statement]:
     statements = []
     for slot, step in enumerate(steps, count):
         if (statement := to_statement(step, slot)) is None:
-            raise ValueError(f"step {slot - count + 1} is malformed: {step}")
+            raise ValueError(f"step {slot - count + 1} is malformed: {step!s:.80}")
         statements.append(statement)
     return statements
 
@@ -106,7 +106,7 @@ def parse(text: str) -> tuple[tuple[Step, ...], int]:
             if step is None and steps:
                 raise ValueError("inputs must come before the other steps")
         except ValueError as error:
-            raise ValueError(f"in {line.strip()!r}: {error}") from None
+            raise ValueError(f"in {line.strip()!r:.80}: {error}") from None
         steps += [step] if step else []
         names.append(line.split()[0])
     return tuple(steps), len(names) - len(steps)
@@ -116,13 +116,13 @@ def _parse_line(words: list[str], names: list[str]) -> Step | None:
     if len(words) < 3 or words[1] != "=":
         raise ValueError("expected the form 'x1 = Sort x0'")
     if words[0] not in (f"x{slot}" for slot in range(MAX_VARIABLES)) or words[0] in names:
-        raise ValueError(f"{words[0]} is not one of x0 to x{MAX_VARIABLES - 1}, or is assigned twice")
+        raise ValueError(f"{words[0]:.40} is not one of x0 to x{MAX_VARIABLES - 1}, or is assigned twice")
     if words[2:] == ["INPUT"]:
         return None
     tokens = {name: NEWEST + age for age, name in enumerate(reversed(names))}
     tokens |= {word: TOKEN[word] for operation in OPERATIONS for word in operation.words}
     if unknown := [word for word in words[2:] if word not in tokens]:
-        raise ValueError(f"{unknown[0]} is not an operation, a lambda or an earlier variable")
+        raise ValueError(f"{unknown[0]:.40} is not an operation, a lambda or an earlier variable")
     step = tuple(tokens[word] for word in words[2:])
     if to_statement(step, len(names)) is None:
         raise ValueError(f"these are not the arguments that {words[2]} takes")

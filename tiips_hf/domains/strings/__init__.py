@@ -1,5 +1,6 @@
 """The paper's string language (RobustFill): a program joins the results of steps that each read the input."""
 
+import reprlib
 from collections.abc import Sequence
 from random import Random
 
@@ -10,6 +11,7 @@ from tiips_hf.domains.strings import export, features, kernels, sampling, syntax
 from tiips_hf.domains.strings.memory import load, to_rows, unpack
 from tiips_hf.domains.strings.workspace import StringWorkspace
 from tiips_hf.dsl import Choice, Column, State, Step, Value
+from tiips_hf.limits import check_size
 
 MAX_LENGTH = 2_000
 MAX_STEPS = 10
@@ -39,9 +41,8 @@ class StringDomain(JoinedDomain):
 
     def check_value(self, value: object) -> Value:
         if not isinstance(value, str):
-            raise ValueError(f"{value!r:.40} is not text")
-        if len(value) > MAX_LENGTH:
-            raise ValueError(f"a text has {len(value):,} characters, and the limit is {MAX_LENGTH:,}")
+            raise ValueError(f"{reprlib.repr(value)} is not text")
+        check_size("a text", len(value), "characters", MAX_LENGTH)
         # The language knows no other letters, so it would split or recase words such as "José" wrongly.
         if not (value.isascii() and value.isprintable()):
             odd = next(char for char in value if not " " <= char <= "~")

@@ -59,7 +59,7 @@ def split_step(step: Step) -> tuple[Step, ...] | None:
 
 def parts_of(step: Step) -> tuple[Step, ...]:
     if (parts := split_step(step)) is None:
-        raise ValueError(f"these tokens are not a step: {step}")
+        raise ValueError(f"these tokens are not a step: {step!s:.80}")
     return parts
 
 

@@ -1,5 +1,6 @@
 """A language for people's own data: any text, several columns, numbers and dates."""
 
+import reprlib
 from collections.abc import Sequence
 from numbers import Integral
 from random import Random
@@ -10,6 +11,7 @@ from tiips_hf.domains.text.language import FAILURES, MAX_COLUMNS
 from tiips_hf.domains.text.search.probes import vary
 from tiips_hf.domains.text.search.workspace import TextWorkspace
 from tiips_hf.dsl import Choice, Column, FeatureShape, State, Step, Value
+from tiips_hf.limits import check_size
 
 MAX_LENGTH = 5_000
 MAX_STEPS = 40
@@ -39,9 +41,8 @@ class TextDomain(JoinedDomain):
         if isinstance(value, Integral) and not isinstance(value, bool):
             value = str(value)
         if not isinstance(value, str):
-            raise ValueError(f"{value!r:.40} is not text")
-        if len(value) > MAX_LENGTH:
-            raise ValueError(f"a text has {len(value):,} characters, and the limit is {MAX_LENGTH:,}")
+            raise ValueError(f"{reprlib.repr(value)} is not text")
+        check_size("a text", len(value), "characters", MAX_LENGTH)
         value.encode()  # half of a surrogate pair is refused here
         return str(value)
 

@@ -6,20 +6,11 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from tiips_hf.domains.text.language import (
-    MAX_CALLS,
-    MAX_COLUMNS,
-    OPERATIONS,
-    Cell,
-    Chain,
-    Name,
-    Parameter,
-    columns_of,
-)
-from tiips_hf.domains.text.tokens import SOURCE, chain_of, to_chain, to_step
+from tiips_hf.domains.text.language import MAX_CALLS, OPERATIONS, Cell, Chain, Name, Parameter, columns_of
+from tiips_hf.domains.text.tokens import NUMERAL, SOURCE, chain_of, to_chain, to_step
 from tiips_hf.dsl import Step
+from tiips_hf.limits import MAX_PROGRAM_STEPS
 
-LONGEST_PROGRAM = 100_000  # characters
 HEADER = re.compile(r"\s*(x\d+(?:\s*,\s*x\d+)*)\s*->")  # lists the inputs, where the steps leave the last one out
 
 
@@ -47,31 +38,31 @@ def format_program(steps: Sequence[Step], arity: int) -> str:
 
 
 def parse(text: str) -> tuple[tuple[Step, ...], int]:
-    if len(text) > LONGEST_PROGRAM:
-        raise ValueError(f"the program has {len(text):,} characters, and the limit is {LONGEST_PROGRAM:,}")
     header = HEADER.match(text)
     source = text[header.end() if header else 0 :].strip()
     try:
         node = ast.parse(source, mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except (RecursionError, MemoryError):  # the latter is how the parser says that its stack is full
+        raise ValueError(f"the program is nested too deeply, or has more than {MAX_PROGRAM_STEPS} steps") from None
+    except (SyntaxError, ValueError):
         raise ValueError(f"in {source!r:.80}: expected the form \"x0.match(WORD, 1) | '.'\"") from None
     nodes = []
     while isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
         nodes.append(node.right)
         node = node.left
-    chains = []
+    chains, lines = [], source.encode().splitlines()
     for number, each in enumerate([node, *reversed(nodes)], 1):
         try:
-            chains.append(_read_chain(each, source))
+            chains.append(_read_chain(each, lines))
         except ValueError as error:
             raise ValueError(f"in step {number}: {error}") from None
     arity = header[1].count("x") if header else _least_arity(chains)
-    if not _least_arity(chains) <= arity <= MAX_COLUMNS:
+    if arity < _least_arity(chains):
         raise ValueError(f"the program reads x{_least_arity(chains) - 1}, and lists {arity} input(s)")
     return tuple(to_step(chain) for chain in chains if chain != ("",)), arity
 
 
-def _read_chain(node: ast.expr, source: str) -> Chain:
+def _read_chain(node: ast.expr, lines: list[bytes]) -> Chain:
     calls: list[Any] = []
     while isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
         if (operation := OPERATIONS.get(name := node.func.attr)) is None:
@@ -79,9 +70,9 @@ def _read_chain(node: ast.expr, source: str) -> Chain:
         if len(node.args) != len(operation.parameters) or node.keywords:
             raise ValueError(f"{name} takes {len(operation.parameters)} argument(s)")
         pairs = zip(node.args, operation.parameters, strict=True)
-        calls.insert(0, (name, *(_read_argument(argument, parameter, source) for argument, parameter in pairs)))
+        calls.insert(0, (name, *(_read_argument(argument, parameter, lines) for argument, parameter in pairs)))
         node = node.func.value
-    chain = (_read_argument(node, SOURCE, source), *calls)
+    chain = (_read_argument(node, SOURCE, lines), *calls)
     if to_chain(to_step(chain)) is None:
         raise ValueError(
             f"a step applies up to {MAX_CALLS} operations to a column, and writes the number or date that it reads"
@@ -89,7 +80,10 @@ def _read_chain(node: ast.expr, source: str) -> Chain:
     return chain
 
 
-def _read_argument(node: ast.expr, parameter: Parameter, source: str) -> Any:
+def _read_argument(node: ast.expr, parameter: Parameter, lines: list[bytes]) -> Any:
+    # `ast.get_source_segment` would split the whole program again for each argument.
+    end = node.end_col_offset if node.end_lineno == node.lineno else None
+    source = lines[node.lineno - 1][node.col_offset : end].decode()
     value: Any = None
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         value = node.value
@@ -97,8 +91,8 @@ def _read_argument(node: ast.expr, parameter: Parameter, source: str) -> Any:
         value = Cell(int(node.id[1:]))
     elif isinstance(node, ast.Name):
         value = Name.__members__.get(node.id)
-    elif re.fullmatch(r"-?[0-9]{1,30}(\.[0-9]{1,30})?", digits := ast.get_source_segment(source, node) or ""):
-        value = Decimal(digits) if Decimal in parameter.types or "." in digits else int(digits)
+    elif end and NUMERAL[kind := Decimal if Decimal in parameter.types else int].fullmatch(source):
+        value = kind(source)
     if not parameter.admits(value):
-        raise ValueError(f"{ast.get_source_segment(source, node)!s:.40} cannot stand here")
+        raise ValueError(f"{source:.40} cannot stand here")
     return value

@@ -1,0 +1,13 @@
+"""The limits that hold in every language. docs/limits.md lists them, and each language's own."""
+
+MAX_EXAMPLES = 100
+MAX_HELD_OUT_ROWS = 100_000
+MAX_PROGRAM_STEPS = 500
+MAX_PROGRAM_CHARACTERS = 100_000
+MAX_JSON_CHARACTERS = 30_000_000  # parsed, JSON can take 25 times its size
+MAX_JSON_NESTING = 20
+
+
+def check_size(subject: str, size: int, unit: str, limit: int) -> None:
+    if size > limit:
+        raise ValueError(f"{subject} has {size:,} {unit}, and the limit is {limit:,}")
