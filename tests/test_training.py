@@ -1,5 +1,6 @@
 import math
 import shutil
+from pathlib import Path
 
 import pytest
 import torch
@@ -110,3 +111,15 @@ def test_a_faulty_recipe_is_refused_by_name(recipe_file, tmp_path):
         load_recipe("paper", split="short")
     with pytest.raises(ValueError, match="neither a file nor a bundled recipe"):
         load_recipe("nothing")
+    with pytest.raises(ValueError, match="hidden_size"):
+        load_recipe(recipe_file(model={"hidden_size": "wide"}))
+    with pytest.raises(ValueError, match="needs max_steps"):
+        load_recipe(recipe_file(max_steps=0))
+    (path := Path(recipe_file())).write_text(path.read_text() + "per_domain: {lists: {synthesizer: {hiden_size: 8}}}")
+    with pytest.raises(ValueError, match="unknown model setting 'hiden_size'"):
+        load_recipe(str(path))
+
+
+def test_a_rate_may_be_written_without_a_point(recipe_file):
+    (path := Path(recipe_file())).write_text(path.read_text().replace("0.01", "1e-3"))
+    assert load_recipe(str(path)).models["synthesizer"].training["learning_rate"] == 0.001

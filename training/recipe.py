@@ -1,16 +1,25 @@
 """Recipes: everything that decides a training run, as YAML."""
 
-from dataclasses import dataclass, field, fields
+import re
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 import yaml
+from huggingface_hub.errors import StrictDataclassError
 
 from tiips_hf.configuration_tiips import ROLES, TiipsConfig
 from tiips_hf.domains.splits import PAPER_DOMAINS, SPLITS
 from tiips_hf.processing_tiips import TiipsProcessor
 
 RECIPES = Path(__file__).parent / "recipes"
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads 1e-3 as a number, which YAML 1.1 takes for text."""
+
+
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"\d+(\.\d*)?[eE][-+]?\d+$"), list("0123456789"))
 
 
 @dataclass
@@ -27,8 +36,8 @@ class ModelRecipe:
         # A config would take a misspelt key without a word.
         if unknown := self.model.keys() - {entry.name for entry in fields(TiipsConfig)}:
             raise ValueError(f"unknown model setting {min(unknown)!r}")
-        if "max_steps" not in self.training:
-            raise ValueError("training needs max_steps, because the data is endless")
+        if not isinstance(steps := self.training.get("max_steps"), int) or steps < 1:
+            raise ValueError("training needs max_steps, a positive whole number, because the data is endless")
 
 
 @dataclass
@@ -51,16 +60,18 @@ def load_recipe(name: str, **overrides: Any) -> Recipe:
     if not path.is_file():
         raise ValueError(f"{name} is neither a file nor a bundled recipe ({', '.join(bundled)})")
     try:
-        settings = dict(yaml.safe_load(path.read_text(encoding="utf-8")))
+        settings = dict(yaml.load(path.read_text(encoding="utf-8"), _Loader))
         settings |= {key: value for key, value in overrides.items() if value is not None}
         per_domain = settings.pop("per_domain", {}).get(settings["domain"], {})
         models = {role: ModelRecipe(**settings.pop(role)) for role in ROLES}
         for role, model in per_domain.items():
-            models[role].model = models[role].model | model
+            models[role] = replace(models[role], model=models[role].model | model)
+        for model in models.values():
+            TiipsConfig(**model.model)  # so that a faulty second model shows before the first is trained
         recipe = Recipe(**settings, models=models)
     except KeyError as error:
         raise ValueError(f"{path}: {error} is missing") from None
-    except (yaml.YAMLError, TypeError, ValueError, AttributeError) as error:
+    except (yaml.YAMLError, StrictDataclassError, TypeError, ValueError, AttributeError) as error:
         raise ValueError(f"{path}: {error}") from None
     if recipe.domain in PAPER_DOMAINS and recipe.split not in SPLITS:  # other domains have splits of their own
         raise ValueError(f"{path}: unknown split {recipe.split!r}; choose from {', '.join(SPLITS)}")
