@@ -6,9 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from datasets import Dataset
+from datasets.exceptions import DatasetGenerationError
 from huggingface_hub import DatasetCard, DatasetCardData
+from yaml import YAMLError
 
 from tiips_hf.dataset_builders.builder import TASK_FEATURES, TiipsDataset
+from tiips_hf.files import updating
 from tiips_hf.task_files import EXEDEC_FILES, read_entries
 
 FORMAT_VERSION = 1
@@ -31,12 +34,22 @@ licensed under CC BY 4.0. Kensen Shi, Joey Hong, Yinlin Deng, Pengcheng Yin, Man
 """
 
 
+def _stored_card(path: Path) -> DatasetCard:
+    try:
+        card = DatasetCard.load(path)
+    except (YAMLError, ValueError) as error:
+        raise ValueError(f"{path} is not the card of a TIIPS dataset: {error}") from None
+    if (version := card.data.get("tiips_format_version")) is None or "configs" not in card.data:
+        raise ValueError(f"{path} is not the card of a TIIPS dataset")
+    if version != FORMAT_VERSION:
+        raise ValueError(f"{path} has format version {version}; this release reads {FORMAT_VERSION}")
+    return card
+
+
 def _card(folder: Path, names: Iterable[str]) -> DatasetCard:
     """The folder's card, or a new one. Refuses if writing these configs would overwrite files that are not ours."""
     if (folder / "README.md").exists():
-        card = DatasetCard.load(folder / "README.md")
-        if card.data.get("tiips_format_version") != FORMAT_VERSION:
-            raise ValueError(f"{folder / 'README.md'} is not the card of a TIIPS dataset of version {FORMAT_VERSION}")
+        card = _stored_card(folder / "README.md")
     else:
         tags = ["program-synthesis", "synthetic"]
         data = DatasetCardData(license="apache-2.0", tags=tags, configs=[], tiips_format_version=FORMAT_VERSION)
@@ -50,23 +63,23 @@ def _card(folder: Path, names: Iterable[str]) -> DatasetCard:
 def _add(folder: Path, name: str, parts: Mapping[str, Dataset], origin: str) -> None:
     card, digest = _card(folder, [name]), hashlib.sha256()
     configs = {config["config_name"]: config for config in card.data["configs"]}
-    (folder / name).mkdir(parents=True, exist_ok=True)
-    for part, rows in parts.items():
-        unfinished = folder / name / f"{part}.unfinished"
-        rows.to_parquet(unfinished)
-        digest.update(unfinished.read_bytes())
-        unfinished.replace(unfinished.with_suffix(".parquet"))
-    configs[name] = {
-        "config_name": name,
-        # `load_dataset` serves cached rows until this entry changes, so it holds a hash of the files.
-        "description": f"{origin}; content {digest.hexdigest()[:16]}",
-        "data_files": [{"split": str(part), "path": f"{name}/{part}.parquet"} for part in parts],
-    }
-    card.data["configs"] = [configs[each] for each in sorted(configs)]
+    files = {str(part): f"{name}/{part}.parquet" for part in parts}
     if name.endswith("-exedec") and "DeepMind" not in card.text:
         card.data["license"] = ["apache-2.0", "cc-by-4.0"]
         card.text += EXEDEC_CREDIT
-    card.save(folder / "README.md")
+    with updating(folder) as draft:
+        (draft / name).mkdir()
+        for part, file in files.items():
+            parts[part].to_parquet(draft / file)
+            digest.update((draft / file).read_bytes())
+        configs[name] = {
+            "config_name": name,
+            # `load_dataset` serves cached rows until this entry changes, so it holds a hash of the files.
+            "description": f"{origin}; content {digest.hexdigest()[:16]}",
+            "data_files": [{"split": part, "path": file} for part, file in files.items()],
+        }
+        card.data["configs"] = [configs[each] for each in sorted(configs)]
+        card.save(draft / "README.md")
 
 
 def write_sampled(folder: Path, names: Sequence[str], num_proc: int | None = None, **options: int) -> None:
@@ -74,7 +87,10 @@ def write_sampled(folder: Path, names: Sequence[str], num_proc: int | None = Non
     _card(folder, names)  # before the slow part
     with TemporaryDirectory() as cache:
         for builder in [TiipsDataset(cache, config_name=name, **options) for name in names]:
-            builder.download_and_prepare(num_proc=num_proc)
+            try:
+                builder.download_and_prepare(num_proc=num_proc)
+            except DatasetGenerationError as error:
+                raise OSError(f"cannot sample {builder.config.name} into {cache}: {error.__cause__}") from error
             _add(folder, builder.config.name, builder.as_dataset(), f"sampled with seed {builder.config.seed}")
 
 

@@ -4,6 +4,7 @@ from os import PathLike
 from typing import Any
 
 from huggingface_hub.dataclasses import strict
+from huggingface_hub.errors import StrictDataclassError
 from transformers import AutoConfig
 from transformers.configuration_utils import PreTrainedConfig, SubConfigSpec
 
@@ -11,10 +12,28 @@ from tiips_hf.dsl import BOS, EOS, PAD
 
 FORMAT_VERSION = 1
 ROLES = ("synthesizer", "subgoal_model")
+# With these, a config file could have transformers unpickle weights, or fetch and run code.
+UNSAFE_SETTINGS = {
+    "attn_implementation",
+    "custom_pipelines",
+    "experts_implementation",
+    "quantization_config",
+    "transformers_weights",
+}
+SIZES = ("hidden_size", "intermediate_size", "num_attention_heads", "num_buckets", "max_distance", "max_cross_distance")
 
 
 class CheckedConfig(PreTrainedConfig):
-    """Refuses a checkpoint of another model type, for which transformers would only warn and give random weights."""
+    """Refuses a checkpoint of another format or model type, for which transformers would give random weights."""
+
+    format_version: int = FORMAT_VERSION
+
+    def __post_init__(self, **kwargs: object) -> None:
+        if self.format_version != FORMAT_VERSION:
+            raise ValueError(
+                f"this checkpoint has format version {self.format_version}; this release reads {FORMAT_VERSION}"
+            )
+        super().__post_init__(**kwargs)
 
     @classmethod
     def get_config_dict(cls, pretrained_model_name_or_path: str | PathLike, **kwargs: Any) -> tuple[dict, dict]:
@@ -24,6 +43,16 @@ class CheckedConfig(PreTrainedConfig):
                 f"{pretrained_model_name_or_path} holds no {cls.model_type} checkpoint (its model type is {found})"
             )
         return settings, rest
+
+    @classmethod
+    def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
+        for settings in (config_dict, *config_dict.values()):
+            if isinstance(settings, dict) and (unsafe := settings.keys() & UNSAFE_SETTINGS):
+                raise ValueError(f"this checkpoint's config.json sets {min(unsafe)}, which could load code or pickles")
+        try:
+            return super().from_dict(config_dict, **kwargs)
+        except StrictDataclassError as error:
+            raise ValueError(f"this checkpoint's config.json is damaged: {error.__cause__}") from None
 
 
 @strict
@@ -35,7 +64,6 @@ class TiipsConfig(CheckedConfig):
 
     model_type = "tiips"
 
-    format_version: int = FORMAT_VERSION
     domain: str = "lists"
     role: str = "synthesizer"
     training_split: str | None = None
@@ -73,10 +101,9 @@ class TiipsConfig(CheckedConfig):
     decoder_start_token_id: int = BOS
 
     def __post_init__(self, **kwargs: object) -> None:
-        if self.format_version != FORMAT_VERSION:
-            raise ValueError(
-                f"this checkpoint has format version {self.format_version}; this release reads {FORMAT_VERSION}"
-            )
+        for name in SIZES:
+            if getattr(self, name) < 1:
+                raise ValueError(f"{name} must be positive")
         if self.role not in ROLES:
             raise ValueError(f"unknown role {self.role!r}; choose from {', '.join(ROLES)}")
         if self.hidden_size % self.num_attention_heads:

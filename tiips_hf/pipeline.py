@@ -16,6 +16,7 @@ from transformers.pipelines import PIPELINE_REGISTRY
 from tiips_hf.bundled import BUNDLED, locate
 from tiips_hf.configuration_tiips import ROLES, TiipsConfig
 from tiips_hf.dsl import EOS, Query, pad
+from tiips_hf.files import updating
 from tiips_hf.modeling_tiips import TiipsModel, TiipsPair, TiipsSubgoalModel
 from tiips_hf.parallel import parallel_map
 from tiips_hf.processing_tiips import TiipsProcessor
@@ -110,8 +111,9 @@ class TiipsPipeline(Pipeline):
 
     def save_pretrained(self, save_directory: str | PathLike, **kwargs: Any) -> None:
         # The inherited method would write this file into the folder, and loading would then ask to trust it.
-        self.model.save_pretrained(save_directory, **kwargs)
-        self.processor.save_pretrained(save_directory)
+        with updating(save_directory) as draft:
+            self.model.save_pretrained(draft, **kwargs)
+            self.processor.save_pretrained(draft, **kwargs)
 
     def _compile(self) -> None:
         """Compile the kernels or load them from the cache, so that no task's time or timeout pays for it."""

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 import torch
 from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
-from transformers import AutoProcessor, PreTrainedTokenizerFast, ProcessorMixin
+from transformers import AutoProcessor, PreTrainedConfig, PreTrainedTokenizerFast, ProcessorMixin
+from transformers.utils import PROCESSOR_NAME
 
 from tiips_hf.bundled import locate
 from tiips_hf.configuration_tiips import TiipsConfig, TiipsPairConfig
 from tiips_hf.domains import get_domain
 from tiips_hf.dsl import EOS, SEPARATOR, SPECIAL_TOKENS, Column, Domain, Query, State, pad
+from tiips_hf.files import updating
 from tiips_hf.modeling_tiips import IGNORED_LABEL
 
 LABEL_MULTIPLE = 8  # few distinct batch shapes spare `torch.compile` from recompiling
@@ -42,9 +45,19 @@ class TiipsProcessor(ProcessorMixin):
         super().__init__(**kwargs)
 
     @classmethod
-    def from_pretrained(cls, name: str | PathLike, *args: Any, **kwargs: Any) -> Self:  # type: ignore[override]
+    def from_pretrained(cls, name: str | PathLike, **kwargs: Any) -> Self:  # type: ignore[override]
         """Load from a bundled name, a folder or a Hub id."""
-        return super().from_pretrained(locate(name), *args, **kwargs)
+        # The inherited method would also load any model that the file names as its "audio tokenizer".
+        settings, rest = PreTrainedConfig.get_config_dict(locate(name), _configuration_file=PROCESSOR_NAME, **kwargs)
+        if "domain" not in settings:
+            raise ValueError(f"{name} holds no TIIPS processor: its {PROCESSOR_NAME} names no domain")
+        return cls.from_dict(settings, **rest)
+
+    def save_pretrained(self, save_directory: str | PathLike, *args: Any, **kwargs: Any) -> list[str]:
+        """A processor that is already there stays whole if this fails."""
+        with updating(save_directory) as draft:
+            super().save_pretrained(str(draft), *args, **kwargs)
+        return [str(Path(save_directory, PROCESSOR_NAME))]
 
     @property
     def language(self) -> Domain:

@@ -11,10 +11,17 @@ from tiips_hf.training.plots import FIGURES
 from tiips_hf.training.tables import tables
 
 
+def _read_rows(path: Path) -> pd.DataFrame:
+    try:
+        return pd.read_parquet(path)
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged ({error})") from None
+
+
 def read_results(folder: Path) -> pd.DataFrame:
     if not (paths := sorted(folder.glob("*.parquet"))):
         raise ValueError(f"{folder} holds no result rows; run `tiips study` first")
-    rows = pd.concat(map(pd.read_parquet, paths), ignore_index=True)
+    rows = pd.concat(map(_read_rows, paths), ignore_index=True)
     for split, own in rows.groupby("split"):
         check_training_split(own.training_split.unique(), str(split))
     return rows.assign(calls_when_solved=rows.guidance_calls.where(rows.fit == 1))
@@ -35,7 +42,8 @@ def write_report(results: Path, page: Path) -> list[Path]:
     for domain, own in rows.groupby("domain"):
         for draw in FIGURES:
             written.append(folder / f"{domain}-{draw.__name__}.png")
-            draw(str(domain), own).savefig(written[-1], dpi=90)
+            with replacing(written[-1]) as draft:
+                draw(str(domain), own).savefig(draft, dpi=90)
             name = f"{domain} {draw.__name__} figure"
             blocks[name] = f"![{name}]({folder.name}/{written[-1].name})"
     text = page.read_text(encoding="utf-8") if page.exists() else "# The study\n"

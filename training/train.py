@@ -8,19 +8,24 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, fields, replace
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
 from accelerate.utils import reduce
 from transformers import Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments, set_seed
+from transformers.trainer_pt_utils import safe_globals
 from transformers.utils import is_torch_xla_available
 
 from tiips_hf.configuration_tiips import ROLES
 from tiips_hf.dataset_builders.collator import StepCollator
 from tiips_hf.dataset_builders.steps import SampledSteps
+from tiips_hf.files import updating
 from tiips_hf.modeling_tiips import MODEL_OF_ROLE, TiipsModel, TiipsPair
 from tiips_hf.training.muon import Muon
 from tiips_hf.training.recipe import ModelRecipe, Recipe
+
+START_OVER = "restore it, or delete its checkpoint to train without it"
 
 
 class WallClockBudget(TrainerCallback):
@@ -131,10 +136,28 @@ def _latest(folder: Path) -> tuple[int, str | None]:
     return max(((step, str(path)) for path, step in _checkpoints(folder).items() if step), default=(0, None))
 
 
-def _same_run(stored: dict[str, Any], run: dict[str, Any]) -> bool:
+def _check_resumable(checkpoint: Path, role: str, args: TrainingArguments) -> None:
+    """Trainer would pass over a missing file without a word, and unpickle weights that are not safetensors."""
+    MODEL_OF_ROLE[role].from_pretrained(checkpoint)
+    for name in () if args.save_only_model else ("optimizer.pt", "scheduler.pt"):
+        if not (checkpoint / name).exists():
+            raise ValueError(f"{checkpoint / name} is missing; {START_OVER}")
+    for path in (*checkpoint.glob("*.pt"), *checkpoint.glob("*.pth")):
+        try:
+            with safe_globals():
+                torch.load(path, map_location="cpu", weights_only=True)
+        except (RuntimeError, OSError, EOFError, UnpicklingError):
+            raise ValueError(f"{path} is damaged, or holds more than tensors and numbers; {START_OVER}") from None
+
+
+def _same_run(record: Path, run: dict[str, Any]) -> bool:
     """Settings that a stored run does not name have their defaults."""
-    models = {role: ModelRecipe(**model) for role, model in stored["models"].items()}
-    recipe = Recipe(**{entry.name: stored[entry.name] for entry in fields(Recipe) if entry.name in stored})
+    try:
+        stored = json.loads(record.read_bytes())
+        models = {role: ModelRecipe(**model) for role, model in stored["models"].items()}
+        recipe = Recipe(**{entry.name: stored[entry.name] for entry in fields(Recipe) if entry.name in stored})
+    except (ValueError, TypeError, KeyError) as error:
+        raise ValueError(f"{record} is damaged, or from a later release ({error})") from None
     return stored | asdict(replace(recipe, models=models)) == run
 
 
@@ -144,12 +167,15 @@ def _claim(output: Path, role: str, run: dict[str, Any]) -> None:
         raise ValueError(f"{output} holds a model that this run would overwrite; choose another output folder")
     for each in ROLES:
         record = output / each / "recipe.json"
-        if _checkpoints(output / each) and not (record.exists() and _same_run(json.loads(record.read_text()), run)):
+        if _checkpoints(output / each) and not (record.exists() and _same_run(record, run)):
             raise ValueError(f"{output} holds a run with other settings; choose another output folder")
     folder = output / role
     if not _checkpoints(folder):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "recipe.json").write_text(json.dumps(run, indent=2))
+    # Such a checkpoint has whole weights, and they may be the only ones of a long run.
+    if not _latest(folder)[0] and (state := next(folder.glob("checkpoint-[0-9]*/trainer_state.json"), None)):
+        raise ValueError(f"{state} is damaged; {START_OVER}")
     for checkpoint, step in _checkpoints(folder).items():
         if not step:
             shutil.rmtree(checkpoint)
@@ -171,15 +197,23 @@ def train(
                 _claim(output, role, run | {"processes": args.world_size})
         step, checkpoint = _latest(folder)
         if step < args.max_steps:
+            if checkpoint:
+                _check_resumable(Path(checkpoint), role, args)
             trainer = build_trainer(recipe, role, folder, init)
             if minutes is not None:
                 trainer.add_callback(WallClockBudget(minutes))
             trainer.add_callback(ProcessorTime())
-            trainer.train(resume_from_checkpoint=checkpoint)
+            try:
+                trainer.train(resume_from_checkpoint=checkpoint)
+            except RuntimeError as error:
+                if trainer.control.should_save:  # this is how torch.save reports a full disk
+                    raise OSError(f"cannot write a checkpoint in {folder}; is the disk full? ({error})") from None
+                raise
             trainer.accelerator.wait_for_everyone()
     latest = {role: _latest(output / role) for role in ROLES}
     if args.process_index == 0 and all(step for step, _ in latest.values()):
         models = (MODEL_OF_ROLE[role].from_pretrained(str(checkpoint)) for role, (_, checkpoint) in latest.items())
-        TiipsPair.from_models(*models).save_pretrained(output)
-        recipe.processor().save_pretrained(output)
+        with updating(output) as draft:
+            TiipsPair.from_models(*models).save_pretrained(draft)
+            recipe.processor().save_pretrained(draft)
     return {role: recipe.models[role].training["max_steps"] - step for role, (step, _) in latest.items()}

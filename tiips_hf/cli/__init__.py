@@ -1,9 +1,13 @@
 """The `tiips` command. Heavy libraries are imported inside the commands, so that help and errors come at once."""
 
+import os
 import runpy
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 from typer import Option
@@ -34,9 +38,56 @@ def _import_domains(
         runpy.run_path(str(script))
 
 
-def main() -> None:
+def _fail(message: str, status: int) -> NoReturn:
+    with suppress(OSError):
+        say(message)
+    try:
+        sys.stdout.flush()
+    except OSError:  # at exit Python would try again, and report that too
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """Let Ctrl-C and SIGTERM unwind the command, so that its drafts are removed."""
+    received: list[signal.Signals] = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(signal.Signals(number))
+        raise KeyboardInterrupt
+
+    numbers = [each for each in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(each) != signal.SIG_IGN]
+    before = {number: signal.signal(number, interrupt) for number in numbers}
+    if sys.platform != "win32":  # forked workers just end, and leave the message to this process
+        os.register_at_fork(after_in_child=lambda: [signal.signal(number, signal.SIG_DFL) for number in numbers])
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+        if received:  # whatever error a library has made of the interruption
+            _fail(f"stopped by {received[0].name}", 128 + received[0])
+
+
+def _run() -> None:
     try:
         app()
+    except SystemExit as stop:
+        if isinstance(stop.__context__, BrokenPipeError):  # typer exits with 1, which here means a malformed task
+            raise stop.__context__ from None
+        sys.stdout.flush()
+        raise
+
+
+def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        with _stopping_cleanly():
+            _run()
+    except BrokenPipeError:
+        _fail("stopped, because the reader of the output has closed it", 141)
+    except MemoryError:
+        _fail("error: out of memory", 2)
     except (ValueError, OSError) as error:
-        say(f"error: {error}")
-        sys.exit(2)
+        _fail(f"error: {error}", 2)

@@ -2,20 +2,11 @@
 
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
-from tiips_hf.cli.shared import (
-    Device,
-    Limit,
-    Processes,
-    TaskCount,
-    say,
-)
-
-if TYPE_CHECKING:
-    pass
+from tiips_hf.cli.shared import Device, Limit, Processes, TaskCount, say
 
 RESULTS = Path("results")
 
