@@ -7,7 +7,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,7 +23,8 @@ from tiips_hf.training.train import build_model, train
 
 STORED = Path(__file__).parent / "stored"
 RUN = [sys.executable, "-m", "tiips_hf.cli", "run", STORED / "program-1.json", "-"]
-TABLE = b"name,joined\n" + b"Ada Lovelace,10/12/1815\n" * 200
+ROWS = b"Ada Lovelace,10/12/1815\n" * 200
+TABLE = b"name,joined\n" + ROWS
 ONE_TASK = ("--train-size", 1, "--validation-size", 0, "--test-size", 0)
 
 
@@ -88,11 +88,10 @@ def edit(path, **settings):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_a_killed_command_leaves_its_output_file_as_it_was(tmp_path, number):
     (output := tmp_path / "out.csv").write_text("old")
-    with subprocess.Popen([*RUN, "-o", output], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen([*RUN, "-o", output], bufsize=0, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdin.write(TABLE)
-        process.stdin.flush()
-        while process.poll() is None and not list(tmp_path.glob(".*/out.csv")):
-            time.sleep(0.01)
+        while not list(tmp_path.glob(".*/out.csv")):  # the table has no end, so the draft is never finished
+            process.stdin.write(ROWS)
         process.send_signal(number)
         message = process.stderr.read()
     assert output.read_text() == "old"

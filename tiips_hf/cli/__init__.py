@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -16,6 +17,8 @@ from tiips_hf.cli.research import dataset, publish, report, study, train
 from tiips_hf.cli.shared import say
 from tiips_hf.cli.solving import evaluate, solve
 from tiips_hf.cli.tables import fill, run
+
+STOPS = (signal.SIGINT, signal.SIGTERM)
 
 app = typer.Typer(
     help="Programming by example with TIIPS.",
@@ -48,6 +51,19 @@ def _fail(message: str, status: int) -> NoReturn:
     sys.exit(status)
 
 
+def _shield_forked_workers() -> None:
+    """Workers leave Ctrl-C and its message to this process, whose pools then end them with SIGTERM."""
+
+    def start_worker() -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        release()
+
+    # Python drops a signal that reaches a new child's inherited handler, and a pool would wait for that child forever.
+    hold, release = (partial(signal.pthread_sigmask, how, STOPS) for how in (signal.SIG_BLOCK, signal.SIG_UNBLOCK))
+    os.register_at_fork(before=hold, after_in_parent=release, after_in_child=start_worker)
+
+
 @contextmanager
 def _stopping_cleanly() -> Iterator[None]:
     """Let Ctrl-C and SIGTERM unwind the command, so that its drafts are removed."""
@@ -57,10 +73,8 @@ def _stopping_cleanly() -> Iterator[None]:
         received.append(signal.Signals(number))
         raise KeyboardInterrupt
 
-    numbers = [each for each in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(each) != signal.SIG_IGN]
+    numbers = [each for each in STOPS if signal.getsignal(each) != signal.SIG_IGN]  # as in a background job
     before = {number: signal.signal(number, interrupt) for number in numbers}
-    if sys.platform != "win32":  # forked workers just end, and leave the message to this process
-        os.register_at_fork(after_in_child=lambda: [signal.signal(number, signal.SIG_DFL) for number in numbers])
     try:
         yield
     finally:
@@ -82,6 +96,8 @@ def _run() -> None:
 
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if sys.platform != "win32":
+        _shield_forked_workers()
     try:
         with _stopping_cleanly():
             _run()
