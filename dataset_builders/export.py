@@ -61,6 +61,8 @@ def _card(folder: Path, names: Iterable[str]) -> DatasetCard:
 
 
 def _add(folder: Path, name: str, parts: Mapping[str, Dataset], origin: str) -> None:
+    if not parts:
+        raise ValueError(f"{name} would be empty; give a size above 0")
     card, digest = _card(folder, [name]), hashlib.sha256()
     configs = {config["config_name"]: config for config in card.data["configs"]}
     files = {str(part): f"{name}/{part}.parquet" for part in parts}
@@ -90,7 +92,9 @@ def write_sampled(folder: Path, names: Sequence[str], num_proc: int | None = Non
             try:
                 builder.download_and_prepare(num_proc=num_proc)
             except DatasetGenerationError as error:
-                raise OSError(f"cannot sample {builder.config.name} into {cache}: {error.__cause__}") from error
+                # From a worker, the cause is the text of a whole traceback.
+                cause = "a worker failed, perhaps on a full disk" if num_proc else error.__cause__
+                raise OSError(f"cannot sample {builder.config.name} into {cache}: {cause}") from error
             _add(folder, builder.config.name, builder.as_dataset(), f"sampled with seed {builder.config.seed}")
 
 

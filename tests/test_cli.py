@@ -94,6 +94,11 @@ def test_held_out_outputs_do_not_steer_the_search(tiips):
     assert first == second
 
 
+def test_text_that_the_output_cannot_encode_is_escaped(tiips):
+    status, out, _ = tiips("solve", [SHOUT | {"held_out": [{"input": "a \ud800"}]}])
+    assert (status, out.splitlines()[1]) == (0, '  "a \\ud800" -> fails')
+
+
 def test_solve_prints_python_that_runs(tiips):
     namespace = {}
     exec(tiips("solve", [SORT], "--python")[1], namespace)
@@ -140,6 +145,7 @@ def test_evaluate_reads_exedecs_form(tiips):
         ([], [], "holds no tasks"),
         ([SORT], ["--strategy", "best"], "unknown strategy"),
         ([SORT], ["--model", "nope"], "not a bundled model"),
+        ([SORT], ["--device", "gpu"], "no device 'gpu'"),
     ],
 )
 def test_a_bad_command_gets_one_message(tiips, lines, options, message):

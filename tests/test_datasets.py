@@ -96,6 +96,17 @@ def test_another_readme_is_left_alone(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["My notes"]
 
 
+def test_a_card_with_a_broken_header_is_named(tmp_path):
+    (tmp_path / "README.md").write_text("---\nconfigs: [\n---\n")
+    with pytest.raises(ValueError, match=r"README\.md is not the card"):
+        write_sampled(tmp_path, ["strings-length"], **SIZES)
+
+
+def test_an_empty_config_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="would be empty"):
+        write_sampled(tmp_path, ["strings-length"], **dict.fromkeys(SIZES, 0))
+
+
 def test_a_users_edits_and_files_are_kept(tmp_path):
     write_sampled(tmp_path, ["strings-length"], **SIZES)
     card = tmp_path / "README.md"

@@ -102,6 +102,11 @@ class TiipsPipeline(Pipeline):
 
         With `subgoal_model`, `name` may hold the synthesizer alone. `revision` and `token` apply to both.
         """
+        if isinstance(device := kwargs.get("device"), str):
+            try:
+                torch.empty(0, device=device)
+            except (RuntimeError, AssertionError, ImportError):
+                raise ValueError(f"torch has no device {device!r} on this machine") from None
         hub: dict[str, Any] = {"revision": revision, "token": token}
         kind = PreTrainedConfig.get_config_dict(locate(name), **hub)[0].get("model_type")
         model = (TiipsModel if kind == TiipsConfig.model_type else TiipsPair).from_pretrained(name, dtype=dtype, **hub)

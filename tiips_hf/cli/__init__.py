@@ -57,6 +57,7 @@ def _shield_forked_workers() -> None:
     def start_worker() -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        sys.unraisablehook = lambda _: None  # those of `datasets` print a traceback when their queue goes away
         release()
 
     # Python drops a signal that reaches a new child's inherited handler, and a pool would wait for that child forever.
