@@ -7,6 +7,8 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
+import weakref
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -114,16 +116,23 @@ def test_a_full_standard_output_gets_one_message():
     assert (done.returncode, done.stderr) == (2, b"error: [Errno 28] No space left on device\n")
 
 
-def test_ctrl_c_keeps_a_dataset_even_if_a_library_turns_it_into_another_error(tiips, tmp_path, monkeypatch):
-    def interrupted(rows, path):
-        try:
-            path.write_text("half")
-            signal.raise_signal(signal.SIGINT)
-        except KeyboardInterrupt:
-            raise SystemError from None
+def turn_ctrl_c_into_another_error():
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        raise SystemError from None
 
+
+def lose_ctrl_c_in_a_finalizer():
+    weakref.finalize(set(), signal.raise_signal, signal.SIGINT)
+    for _ in range(3_000):
+        time.sleep(0.01)
+
+
+@pytest.mark.parametrize("library", [turn_ctrl_c_into_another_error, lose_ctrl_c_in_a_finalizer])
+def test_ctrl_c_stops_a_command_whatever_a_library_does_with_it(tiips, tmp_path, monkeypatch, library):
     before = contents(folder := shutil.copytree(STORED / "dataset-1", tmp_path / "tasks"))
-    monkeypatch.setattr(Dataset, "to_parquet", interrupted)
+    monkeypatch.setattr(Dataset, "to_parquet", lambda rows, path: (path.write_text("half"), library()))
     monkeypatch.setattr(signal, "getsignal", lambda _: signal.SIG_DFL)  # a background job inherits SIG_IGN
     assert tiips("dataset", folder, "lists-length", *ONE_TASK) == (130, "stopped by SIGINT")
     assert contents(folder) == before

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated, NoReturn
+from threading import Timer
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer import Option
@@ -74,11 +75,20 @@ def _stopping_cleanly() -> Iterator[None]:
         received.append(signal.Signals(number))
         raise KeyboardInterrupt
 
+    def interrupt_again(lost: Any) -> None:
+        """Python cannot raise from a finalizer or from a hook of `fork`, and would carry on."""
+        if lost.exc_type is KeyboardInterrupt and received:
+            Timer(0.05, os.kill, (os.getpid(), received[0])).start()
+        else:
+            report_lost(lost)
+
+    report_lost, sys.unraisablehook = sys.unraisablehook, interrupt_again
     numbers = [each for each in STOPS if signal.getsignal(each) != signal.SIG_IGN]  # as in a background job
     before = {number: signal.signal(number, interrupt) for number in numbers}
     try:
         yield
     finally:
+        sys.unraisablehook = report_lost
         for number, handler in before.items():
             signal.signal(number, handler)
         if received:  # whatever error a library has made of the interruption
