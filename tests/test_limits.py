@@ -32,6 +32,7 @@ def errors(content):
         ("lists", ((),), (), "1 to 100 examples"),
         ("strings", (("a" * 40_000,),), ("a",), "40,000 characters, and the limit is 2,000"),
         ("strings", (("a\0b",),), ("a",), "only printable ASCII"),
+        ("text", (("a" * 5_000,) * 21,) * 100, ("",) * 21, "10,500,000 characters or items in all"),
         ("text", (("a",),) * 101, ("a",), "1 to 100 columns, not 101"),
     ],
 )

@@ -32,6 +32,6 @@ class ProgramSynthesisMetric(evaluate.Metric):
         scores = []
         for number, (text, record) in enumerate(zip(predictions, references, strict=True), 1):
             with naming(f"task {number}"):
-                language = Task.read(record, domain or domain_of_program(text)).domain
-                scores.append(score(Program.parse(text, language) if text else None, record))
+                language = Task.read(record, domain or domain_of_program(text)).domain if text else None
+                scores.append(score(Program.parse(text, language) if language else None, record))
         return percentages(scores)

@@ -1,10 +1,11 @@
 """The limits that hold in every language. docs/limits.md lists them, and each language's own."""
 
 MAX_EXAMPLES = 100
+MAX_TASK_SIZE = 10_000_000  # characters and list items, in all examples
 MAX_HELD_OUT_ROWS = 100_000
 MAX_PROGRAM_STEPS = 500
 MAX_PROGRAM_CHARACTERS = 100_000
-MAX_JSON_CHARACTERS = 30_000_000  # parsed, JSON can take 25 times its size
+MAX_JSON_CHARACTERS = 30_000_000  # parsed, JSON can take 30 times its size
 MAX_JSON_NESTING = 20
 
 

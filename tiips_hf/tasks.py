@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tiips_hf.domains import get_domain
 from tiips_hf.dsl import Column, Value
-from tiips_hf.limits import MAX_EXAMPLES, MAX_HELD_OUT_ROWS
+from tiips_hf.limits import MAX_EXAMPLES, MAX_HELD_OUT_ROWS, MAX_TASK_SIZE, check_size
 from tiips_hf.program import Program
 
 
@@ -97,6 +97,10 @@ class Task:
             raise TaskError(f"a task needs 1 to {MAX_EXAMPLES} examples, and this one has {count:,}")
         if any(len(column) != count for column in self.inputs):
             raise TaskError("a task needs a value of every argument for each output")
+        values = (value for column in (*self.inputs, self.targets) for value in column)
+        with naming("the task"):
+            size = sum(len(value) for value in values if isinstance(value, str | list | tuple))
+            check_size("it", size, "characters or items in all", MAX_TASK_SIZE)
         checked: list[tuple[Value, ...]] = []
         for number, row in enumerate(zip(*self.inputs, self.targets, strict=True), 1):
             with naming(f"example {number}"):
