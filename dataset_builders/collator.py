@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import torch
@@ -23,8 +24,17 @@ class StepCollator:
         if self.role not in ROLES:
             raise ValueError(f"unknown role {self.role!r}; choose from {', '.join(ROLES)}")
 
+    def _read(self, record: Mapping[str, Any]) -> StepRow:
+        """A stored row may have been edited, and its values go to compiled code."""
+        row, language = StepRow.from_record(record), self.processor.language
+        for value in chain(row.subgoal, row.target, *row.state.variables):
+            language.check_value(value)
+        if not all(EOS < token < len(language.step_vocabulary) for token in row.step):
+            raise ValueError(f"{row.step} is not a step in the {language.name} language")
+        return row
+
     def __call__(self, batch: Sequence[StepRow | Mapping[str, Any]]) -> dict[str, torch.Tensor]:
-        rows = [row if isinstance(row, StepRow) else StepRow.from_record(row) for row in batch]
+        rows = [row if isinstance(row, StepRow) else self._read(row) for row in batch]
         if self.role == "synthesizer":
             queries = [Query(row.state, row.subgoal if row.guided else row.target, row.guided) for row in rows]
             return self.processor(queries, [(*row.step, EOS) for row in rows])

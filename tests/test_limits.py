@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tiips_hf import Program, Task, TaskError, limits
+from tiips_hf import Program, StepCollator, Task, TaskError, TiipsProcessor, get_domain, limits, steps_dataset
 from tiips_hf.domains import lists, strings, text
+from tiips_hf.dsl import Query
 from tiips_hf.task_files import read_entries
 
 EXAMPLE = {"input": [[2, 1]], "output": [1, 2]}
@@ -134,3 +135,22 @@ def test_the_manual_states_each_limit():
     values = [value for name, value in vars(limits).items() if name.startswith("MAX_")]
     values += [domain.MAX_LENGTH for domain in (lists, strings, text)]
     assert [value for value in values if f"| {value:,} " not in page] == []
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"step": [10**6]}, "not a step"),
+        ({"examples": [{"variables": [[10**30]], "output": [1], "target": [1], "subgoal": [1]}]}, "supported range"),
+    ],
+)
+def test_an_edited_training_row_is_refused(change, message):
+    task = {"program": "x0 = INPUT | x1 = Sort x0", "examples": [{"input": [[2, 1]]}]}
+    with pytest.raises(ValueError, match=message):
+        StepCollator(TiipsProcessor("lists"), "synthesizer")([steps_dataset([task], "lists")[0] | change])
+
+
+def test_a_ragged_query_does_not_reach_the_kernels():
+    state = get_domain("strings").start((("a", "b", "c", "d"),))
+    with pytest.raises(ValueError, match="one value per example"):
+        TiipsProcessor("strings")([Query(state, ("a",) * 9)])

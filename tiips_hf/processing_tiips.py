@@ -104,6 +104,8 @@ class TiipsProcessor(ProcessorMixin):
 
     def show(self, query: Query) -> Query:
         """A query cut down to the shown examples."""
+        if set(map(len, (query.goal, *query.state.variables))) != {len(query.state.output)}:  # the kernels rely on it
+            raise ValueError("a query needs one value per example in every column")
         if len(query.state.output) == self.language.num_examples:
             return query
         return query.select(self.shown_examples(query.state))

@@ -38,7 +38,9 @@ class Muon(torch.optim.AdamW):
             {"params": parameters, "muon": shape is not None, "weight_decay": args.weight_decay if shape else 0.0}
             for shape, parameters in by_shape.items()
         ]
-        super().__init__(groups, args.learning_rate, (args.adam_beta1, args.adam_beta2), args.adam_epsilon, fused=True)
+        # The float16 scaler leaves overflows to a fused optimizer, which Muon's half would not notice.
+        fused = not args.fp16 and args.device.type != "xla"
+        super().__init__(groups, args.learning_rate, (args.adam_beta1, args.adam_beta2), args.adam_epsilon, fused=fused)
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]

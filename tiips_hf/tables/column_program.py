@@ -12,6 +12,7 @@ from tiips_hf.domains.text.language import Cell, Chain, columns_of
 from tiips_hf.domains.text.tokens import chain_of, to_step
 from tiips_hf.domains.text.words import describe
 from tiips_hf.files import replacing
+from tiips_hf.limits import MAX_JSON_CHARACTERS, check_size
 from tiips_hf.program import Program
 from tiips_hf.tables.batches import Answers, Columns, batch_runner, joined, longest_cell
 from tiips_hf.tables.headers import find_column
@@ -68,6 +69,7 @@ class ColumnProgram:
     @classmethod
     def load(cls, path: str | PathLike) -> "ColumnProgram":
         try:
+            check_size("it", Path(path).stat().st_size, "bytes", MAX_JSON_CHARACTERS)
             saved = json.loads(Path(path).read_bytes())
             if saved["format_version"] != FORMAT_VERSION:
                 raise ValueError(
