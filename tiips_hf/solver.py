@@ -17,7 +17,7 @@ from tiips_hf.selection import Steps, choose
 from tiips_hf.settings import Settings
 from tiips_hf.tasks import Task
 
-MAX_WORK = 250_000_000  # of `rank` and of `exhaustive` alike; about ten seconds of one core
+MAX_WORK = 250_000_000  # of `rank` and of `exhaustive` alike; five to ten seconds of one core
 
 
 class Solver:

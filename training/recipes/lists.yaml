@@ -1,4 +1,4 @@
-# The second stage of tiips-lists, about as long as the first: tiips train lists --init runs/lists-warmup
+# The second stage of tiips-lists: tiips train study-lists, then tiips train lists --init runs/study-lists
 domain: lists
 split: in_distribution
 features: true
@@ -9,10 +9,11 @@ synthesizer:
   fewer_examples_share: 0.05
   muon: true
   model: &model
-    hidden_size: 128
-    intermediate_size: 256
+    hidden_size: 96
+    intermediate_size: 192
+    feature_size: 48
     num_state_layers: 1
-    num_goal_layers: 3
+    num_goal_layers: 2
     num_hidden_layers: 1
     num_attention_heads: 4
     dropout: 0.0  # no row is seen twice
@@ -21,8 +22,8 @@ synthesizer:
     example_stride: 1000
     separator_opens_example: true
   training: &training
-    max_steps: 7000
-    per_device_train_batch_size: 128
+    max_steps: 10000
+    per_device_train_batch_size: 256
     learning_rate: 4.0e-3
     lr_scheduler_type: linear
     warmup_steps: 50
@@ -35,9 +36,8 @@ subgoal_model:
   muon: true
   model:
     <<: *model
-    num_goal_layers: 2
     num_hidden_layers: 2
   training:
     <<: *training
-    max_steps: 4000
+    max_steps: 2500
     per_device_train_batch_size: 128

@@ -70,7 +70,7 @@ class ListDomain(Domain):
     benchmark_bound = BOUND
     example = ((((3, 1, 2), (5,), (0, 4)),), ((6, 4, 2), (10,), (8, 0)))
     # Long programs fit by chance more often, so every 5-step program is ruled out before any longer one is tried.
-    rungs = (Rung(5, (0.3, 5)), Rung(5, (2, 30)), Rung(5), Rung(9, (3, 30)), Rung(9, (30, 300)))
+    rungs = (Rung(5, (0.3, 5)), Rung(5), Rung(9, (3, 30)), Rung(9, (30, 300)))
     feature_shapes = features.STATE_FEATURES, features.GOAL_FEATURES
 
     parse = staticmethod(syntax.parse)
