@@ -13,7 +13,7 @@ from tiips_hf.domains.text.search.options import Examples, Place, index_cost
 from tiips_hf.dsl import Column
 
 KIND_COSTS = {
-    "WORD": 1.0, "CHUNK": 1.0, "DIGITS": 1.0, "NUMBER": 1.3, "LETTERS": 2.7, "ALPHANUM": 2.7, "PHRASE": 2.4,
+    "WORD": 1.0, "CHUNK": 1.0, "DIGITS": 1.0, "NUMBER": 1.3, "LETTERS": 2.9, "ALPHANUM": 2.9, "PHRASE": 2.4,
     "LETTER": 2.0, "INITIAL": 2.2, "CAPITAL": 3.0, "CAPITALS": 3.0, "PROPER": 3.5, "SMALL": 3.8, "DIGIT": 3.0,
     "SPACE": 2.2, "SYMBOL": 3.4, "GAP": 3.4,
 }  # fmt: skip
