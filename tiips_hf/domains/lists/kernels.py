@@ -464,19 +464,18 @@ def is_informative(memory: np.ndarray, arity: int, program: np.ndarray, bound: i
 
 @compiled
 def has_shortcut(memory: np.ndarray, arity: int, length: int, reach: int, bound: int) -> bool:
-    """Whether the last variable can be had in fewer steps, by a search of up to `reach` steps after a prefix."""
+    """Whether the last variable can be had in fewer steps: up to two after a prefix, or `reach` in all."""
     scratch = memory.copy()
     for e in range(memory.shape[1]):
         for i in range(memory.shape[2]):
             scratch[GOAL, e, i] = memory[arity + length - 1, e, i]
     unused, budget = word(0), word(LIMIT)
-    # Longest prefix first, as those searches are cheapest and leave the earlier variables in place.
-    for kept in range(max(length - 2, 0), -1, -1):
-        longest = length - kept - 1
-        for depth in range(1, min(longest, 2 if kept else reach) + 1):
-            pool, stack = new_search()
-            if finish(scratch, arity + kept, unused, bound, pool, stack, np.empty((1, depth, 3), np.int64), budget)[0]:
-                return True
+    # A search after the longest prefix that leaves it room covers the shorter prefixes, and spares their variables.
+    for depth in range(1, min(length - 1, max(reach, 2)) + 1):
+        kept = length - 1 - depth if depth <= 2 else 0
+        pool, stack = new_search()
+        if finish(scratch, arity + kept, unused, bound, pool, stack, np.empty((1, depth, 3), np.int64), budget)[0]:
+            return True
     return False
 
 
