@@ -1,5 +1,6 @@
 """Examples in, a program out."""
 
+import gc
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from dataclasses import fields
@@ -39,6 +40,18 @@ def _threads(number: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A search's short-lived objects would otherwise set off passes over all that torch has imported."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _is_task(item: object) -> bool:
@@ -187,7 +200,7 @@ class TiipsPipeline(Pipeline):
         return torch.inference_mode
 
     def _forward(self, task: Task, **settings: Any) -> Result:  # type: ignore[override]
-        with _threads(1 if self.is_single_threaded else torch.get_num_threads()):
+        with _threads(1 if self.is_single_threaded else torch.get_num_threads()), _collector_paused():
             return Solver(self.model, self.processor, task, Settings(**settings)).solve()
 
     def postprocess(self, result: Result, **_: Any) -> Result:  # type: ignore[override]

@@ -12,7 +12,7 @@ from benchmarks.speed.workloads import SIZES, Record, tasks
 from tiips_hf import ColumnProgram, Program, TiipsPipeline
 from tiips_hf.dataset_builders.builder import TASK_FEATURES
 
-COUNTS = {"lists": (1000, 60), "strings": (50, 6), "text": (1000, 100)}
+COUNTS = {"lists": (1000, 60), "strings": (50, 6), "text": (300, 60)}
 
 
 def _write(path: Path, records: list[Record]) -> Path:

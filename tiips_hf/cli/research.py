@@ -12,9 +12,7 @@ RESULTS = Path("results")
 
 
 def train(
-    recipe: Annotated[
-        str, Argument(help="A YAML file, or the name of a bundled recipe such as paper or text.")
-    ],
+    recipe: Annotated[str, Argument(help="A YAML file, or the name of a bundled recipe such as paper or text.")],
     output: Annotated[
         Path | None, Option(help="The run's folder, by default runs/RECIPE. A run in it is resumed.")
     ] = None,

@@ -115,15 +115,16 @@ def _fill_frame(table: pd.DataFrame, *options: Any) -> Filling:
 
 def _fill_dataset(table: Dataset, *options: Any) -> Filling:
     plain, names = table.with_format(None), table.column_names
+    features = table.features  # each reading of it makes a deep copy
 
     def shown(value: Any, name: str) -> Any:
-        if value is not None and isinstance(feature := table.features[name], ClassLabel):
+        if value is not None and isinstance(feature := features[name], ClassLabel):
             return feature.int2str(value) if value >= 0 else None
-        return np.float32(value) if value is not None and table.features[name] == FLOAT32 else value
+        return np.float32(value) if value is not None and features[name] == FLOAT32 else value
 
     target, filling = _fill(names, lambda at: [shown(value, names[at]) for value in plain[names[at]][:]], *options)
     name = names[target]
-    if not isinstance(feature := table.features[name], Value):
+    if not isinstance(feature := features[name], Value):
         raise ValueError(f"column {name!r} is a {type(feature).__name__}, and only plain values can be filled")
     values = _with_answers(
         plain[name][:], filling, lambda value: shown(pa.scalar(value, feature.pa_type).as_py(), name)
