@@ -160,3 +160,12 @@ def test_the_wrong_checkpoint_is_refused_by_name(tiny_pair, tmp_path):
         TiipsConfig(format_version=99)
     with pytest.raises(ValueError, match="tokens are not those"):
         TiipsProcessor("lists", vocabularies=[["a"], ["b"]])
+
+
+def test_saving_in_shards_supersedes_the_single_file_and_back(tiny_pair, tmp_path):
+    pair, _ = tiny_pair("lists")
+    for number, size in enumerate(("1GB", "50KB", "1GB")):
+        pair.synthesizer.head.bias.fill_(number)
+        pair.save_pretrained(tmp_path, max_shard_size=size)
+        assert TiipsPair.from_pretrained(tmp_path).synthesizer.head.bias[0] == number
+    assert [path.name for path in tmp_path.glob("model*")] == ["model.safetensors"]

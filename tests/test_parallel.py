@@ -7,10 +7,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import count, islice
+from itertools import count, islice, repeat
 from random import Random
 
 import pytest
+import torch
 
 from tiips_hf import get_domain, parallel
 from tiips_hf.parallel import parallel_map
@@ -60,6 +61,41 @@ def test_an_iterator_is_not_read_ahead_by_default(bundled):
 def test_an_error_in_a_worker_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         list(parallel_map(lambda number: 1 / number, [3, 2, 1, 0], 2))
+
+
+def test_the_outputs_before_a_failing_source_are_kept():
+    outputs = []
+    with pytest.raises(ZeroDivisionError):
+        for output in parallel_map(round, (150 // (150 - number) for number in count()), 2):
+            outputs.append(output)
+    assert len(outputs) == 150
+
+
+def test_a_batch_can_be_left_while_its_workers_write():
+    for _ in range(20):
+        outputs = parallel_map(bytes, repeat(500_000), 2)
+        assert len(list(islice(outputs, 5))) == 5
+        outputs.close()
+    assert not multiprocessing.active_children()
+
+
+def test_an_unfinished_batch_does_not_hold_up_the_exit():
+    code = "import time; from tiips_hf.parallel import parallel_map\n"
+    code += "outputs = parallel_map(time.sleep, [0.2, 0, 600, 600], 2); next(outputs); next(outputs)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_calls_from_threads_leave_torch_its_threads(bundled):
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(bundled("strings"), [[("ada lovelace", "A. L."), ("alan turing", "A. T.")]] * 6))
+        with ThreadPoolExecutor(1) as pool:
+            assert pool.submit(torch.get_num_threads).result() == torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(before)
 
 
 def test_a_killed_worker_is_an_error_and_no_hang():

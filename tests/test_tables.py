@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 
 from tiips_hf import ColumnProgram, Program, fill
 from tiips_hf.cli import app
-from tiips_hf.domains.text.search.options import attempt
+from tiips_hf.domains.text.language import attempt
 from tiips_hf.tables.csv_files import CsvTable
 from tiips_hf.tables.learning import as_function
 

@@ -14,6 +14,8 @@ from transformers.utils.hub import DownloadKwargs
 from tiips_hf.bundled import locate
 from tiips_hf.files import updating
 
+WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json", "model-?????-of-?????.safetensors")
+
 
 class CheckedModel(PreTrainedModel):
     @classmethod
@@ -48,7 +50,7 @@ class CheckedModel(PreTrainedModel):
 
     def save_pretrained(self, save_directory: str | PathLike, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
         """A model that is already there stays whole if this fails."""
-        with updating(save_directory) as draft:
+        with updating(save_directory, WEIGHT_FILES) as draft:
             try:
                 super().save_pretrained(draft, *args, **kwargs)
             except SafetensorError as error:

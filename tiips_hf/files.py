@@ -1,7 +1,7 @@
 """Writes files so that a reader finds the old content or the new, and never a part."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -41,14 +41,20 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def updating(folder: str | PathLike) -> Iterator[Path]:
-    """An empty folder to write to, whose files all move into `folder` unless the block fails."""
+def updating(folder: str | PathLike, rivals: Sequence[str] = ()) -> Iterator[Path]:
+    """An empty folder to write to, whose files all move into `folder` unless the block fails.
+
+    `rivals` are patterns for the forms of one thing. If the block writes any, the older ones are deleted.
+    """
     folder = Path(folder).resolve()
     folder.mkdir(parents=True, exist_ok=True)
     with _draft(folder, folder) as draft:
         draft.mkdir(exist_ok=True)
         yield draft
+        new, old = ({path.name for pattern in rivals for path in place.glob(pattern)} for place in (draft, folder))
         for file in sorted(filter(Path.is_file, draft.rglob("*"))):
             path = folder / file.relative_to(draft)
             path.parent.mkdir(parents=True, exist_ok=True)
             _move(file, path)
+        for name in old - new if new else ():
+            (folder / name).unlink()

@@ -1,18 +1,24 @@
-"""Spreads a batch over the cores. Processes, because much of a short search holds the GIL."""
+"""Spreads a batch over the cores. Processes, because much of a short search holds the GIL.
 
+Each worker has a pipe of its own. The standard pools share one, and can hang if they are stopped while it is in use.
+"""
+
+import gc
 import multiprocessing
 import os
 import signal
 import sys
 import time
+import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
 from itertools import islice
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -21,45 +27,82 @@ ALONE_SECONDS = 0.1  # a shorter batch would not repay the start of the workers
 CHUNK_SECONDS, LARGEST_CHUNK = 0.03, 32
 CHUNKS_AHEAD = 64  # per worker, so that one slow item does not leave the others idle
 
-_function: Callable[[Any], Any]  # in a worker, what it applies
+
+@dataclass
+class Chunk:
+    """Some items or outputs, and the error that came after them."""
+
+    values: list[Any] = field(default_factory=list)
+    error: Exception | None = None
+
+    @classmethod
+    def collect(cls, values: Iterable[Any]) -> "Chunk":
+        chunk = cls()
+        try:
+            for value in values:
+                chunk.values.append(value)
+        except Exception as error:
+            chunk.error = error
+        return chunk
 
 
-def _start_worker(function: Callable[[Any], Any], stop: Connection, parents_end: Connection) -> None:
-    global _function
-    _function = function
+def _leave_with_parent() -> None:
+    cast(BaseProcess, multiprocessing.parent_process()).join()
+    os._exit(0)
+
+
+def _serve(function: Callable[[Any], Any], pipe: Connection) -> None:
+    gc.freeze()  # the parent's garbage is not this process's to finalize
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    parents_end.close()
-
-    def leave_with_parent() -> None:
-        stop.poll(None)
-        os._exit(0)
-
-    Thread(target=leave_with_parent, daemon=True).start()
+    Thread(target=_leave_with_parent, daemon=True).start()
+    while True:
+        items = pipe.recv()
+        outputs = Chunk.collect(map(function, items.values))
+        pipe.send(Chunk(outputs.values, outputs.error or items.error))
 
 
-def _apply(chunk: list[Any]) -> list[Any]:
-    return list(map(_function, chunk))
+def _start(function: Callable[[Any], Any]) -> tuple[Connection, BaseProcess]:
+    ours, theirs = multiprocessing.Pipe()
+    # Forked, so that it shares the loaded models and compiled code.
+    process = multiprocessing.get_context("fork").Process(target=_serve, args=(function, theirs), daemon=True)
+    with theirs:
+        process.start()
+    return ours, process
+
+
+def _stop(workers: dict[Connection, BaseProcess]) -> None:
+    for pipe, process in workers.items():
+        process.kill()
+        process.join()
+        pipe.close()
 
 
 def _in_workers(
-    function: Callable[[Item], Output], items: Iterator[Item], workers: int, chunk_size: int
-) -> Iterator[Output]:
-    stop, parents_end = multiprocessing.Pipe(duplex=False)
-    context = multiprocessing.get_context("fork")  # the workers share the loaded models and compiled code
-    pending: deque[Future[list[Output]]] = deque()
-    with stop, parents_end, ProcessPoolExecutor(workers, context, _start_worker, (function, stop, parents_end)) as pool:
-        try:
-            while chunk := list(islice(items, chunk_size)):
-                pending.append(pool.submit(_apply, chunk))
-                while pending and (pending[0].done() or len(pending) >= CHUNKS_AHEAD * workers):
-                    yield from pending.popleft().result()
-            while pending:
-                yield from pending.popleft().result()
-        except BrokenProcessPool:
-            raise ChildProcessError("a worker process was killed, perhaps for lack of memory") from None
-        finally:
-            parents_end.send(None)
+    function: Callable[[Any], Any], items: Iterator[Any], count: int, size: int
+) -> Generator[Chunk, None, None]:
+    workers: dict[Connection, BaseProcess] = {}
+    busy: dict[Any, list[Chunk]] = {}
+    slots: deque[list[Chunk]] = deque()  # in order; each is empty until its outputs arrive
+    stop = weakref.finalize(slots, _stop, workers)  # also at exit, if the batch is left unfinished
+    try:
+        upcoming = Chunk.collect(islice(items, size))
+        while upcoming.values or upcoming.error or slots:
+            while (upcoming.values or upcoming.error) and len(busy) < count and len(slots) < CHUNKS_AHEAD * count:
+                if len(busy) == len(workers):
+                    workers.update([_start(function)])
+                pipe = next(pipe for pipe in workers if pipe not in busy)
+                pipe.send(upcoming)
+                slots.append(busy.setdefault(pipe, []))
+                upcoming = Chunk() if upcoming.error else Chunk.collect(islice(items, size))
+            for ready in wait(busy, 0 if slots[0] else None):
+                busy.pop(ready).append(cast(Connection, ready).recv())
+            if slots[0]:
+                yield from slots.popleft()
+    except (EOFError, ConnectionError):
+        raise ChildProcessError("a worker process was killed, perhaps for lack of memory") from None
+    finally:
+        stop()
 
 
 def parallel_map(function: Callable[[Item], Output], items: Iterable[Item], workers: int) -> Iterator[Output]:
@@ -72,4 +115,9 @@ def parallel_map(function: Callable[[Item], Output], items: Iterable[Item], work
         spent += time.perf_counter() - started
         yield output
         if can_fork and spent > ALONE_SECONDS:
-            yield from _in_workers(function, items, workers, min(1 + int(CHUNK_SECONDS * done / spent), LARGEST_CHUNK))
+            size = min(1 + int(CHUNK_SECONDS * done / spent), LARGEST_CHUNK)
+            with closing(_in_workers(function, items, workers, size)) as chunks:
+                for chunk in chunks:
+                    yield from chunk.values
+                    if chunk.error:
+                        raise chunk.error

@@ -1,8 +1,7 @@
 """Examples in, a program out."""
 
-import gc
 from collections.abc import Iterable, Iterator, Mapping, Sized
-from contextlib import contextmanager
+from contextlib import nullcontext
 from dataclasses import fields
 from itertools import chain, count, islice
 from os import PathLike
@@ -15,6 +14,7 @@ from transformers import AutoModel, Pipeline, PreTrainedConfig
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from tiips_hf.bundled import BUNDLED, locate
+from tiips_hf.checkpoints import WEIGHT_FILES
 from tiips_hf.configuration_tiips import ROLES, TiipsConfig
 from tiips_hf.dsl import EOS, Query, pad
 from tiips_hf.files import updating
@@ -22,6 +22,7 @@ from tiips_hf.modeling_tiips import TiipsModel, TiipsPair, TiipsSubgoalModel
 from tiips_hf.parallel import parallel_map
 from tiips_hf.processing_tiips import TiipsProcessor
 from tiips_hf.result import Result
+from tiips_hf.runtime import collector_paused, one_thread
 from tiips_hf.settings import Settings
 from tiips_hf.solver import Solver
 from tiips_hf.tasks import MAX_EXAMPLES, Task, TaskError
@@ -30,28 +31,6 @@ from tiips_hf.trees import merge
 TASK = "program-synthesis"
 LARGEST_SMALL_MODEL = 256  # in width
 SETTINGS = [setting.name for setting in fields(Settings)]
-
-
-@contextmanager
-def _threads(number: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(number)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A search's short-lived objects would otherwise set off passes over all that torch has imported."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _is_task(item: object) -> bool:
@@ -129,7 +108,7 @@ class TiipsPipeline(Pipeline):
 
     def save_pretrained(self, save_directory: str | PathLike, **kwargs: Any) -> None:
         # The inherited method would write this file into the folder, and loading would then ask to trust it.
-        with updating(save_directory) as draft:
+        with updating(save_directory, WEIGHT_FILES) as draft:
             self.model.save_pretrained(draft, **kwargs)
             self.processor.save_pretrained(draft, **kwargs)
 
@@ -159,7 +138,7 @@ class TiipsPipeline(Pipeline):
         `batch_size` changes nothing, because each search batches its own calls to the models.
         """
         chosen = self._forward_params | self._sanitize_parameters(**settings)[1]
-        workers = self.workers(num_workers) if num_workers or isinstance(inputs, Sized) else 1
+        workers = self.workers(num_workers) if num_workers or self._num_workers or isinstance(inputs, Sized) else 1
         if isinstance(inputs, list | tuple):
             if any(map(_is_task, inputs)):
                 return list(self._run_batch(inputs, chosen, workers))
@@ -200,7 +179,7 @@ class TiipsPipeline(Pipeline):
         return torch.inference_mode
 
     def _forward(self, task: Task, **settings: Any) -> Result:  # type: ignore[override]
-        with _threads(1 if self.is_single_threaded else torch.get_num_threads()), _collector_paused():
+        with one_thread() if self.is_single_threaded else nullcontext(), collector_paused():
             return Solver(self.model, self.processor, task, Settings(**settings)).solve()
 
     def postprocess(self, result: Result, **_: Any) -> Result:  # type: ignore[override]

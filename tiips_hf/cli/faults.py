@@ -78,6 +78,7 @@ def _run(command: Callable[[], object]) -> None:
 
 
 def run_guarded(command: Callable[[], object]) -> None:
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115 (it was closed when the command began)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     if sys.platform != "win32":
         _shield_forked_workers()

@@ -2,8 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +11,7 @@ from tqdm import tqdm
 from typer import Argument, Option
 
 from tiips_hf.bundled import BUNDLED
+from tiips_hf.runtime import collector_paused
 from tiips_hf.search import STRATEGIES
 from tiips_hf.settings import MODES
 
@@ -34,23 +34,14 @@ Device = Annotated[str, Option(help="Where the models run, such as cpu or cuda."
 Limit = Annotated[int | None, Option(min=1, help="Score only this many tasks of a file, spread evenly.")]
 TaskCount = Annotated[int, Option(min=0, help="Tasks per config.")]
 Processes = Annotated[int | None, Option(min=1, help="Processes that sample. The output does not depend on it.")]
-Workers = Annotated[int | None, Option(min=1, help="Processes that share the tasks. By default one per core.")]
+Workers = Annotated[
+    int | None, Option(min=1, help="Processes that share the tasks. By default as many as torch has threads.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
 def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
-
-
-@contextmanager
-def _kept_for_good() -> Iterator[None]:
-    """Hide what the block creates from the garbage collector, whose passes over it would be a third of a start."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def pipeline_loader(model: str | None, device: str) -> Callable[[str], "TiipsPipeline"]:
@@ -59,12 +50,14 @@ def pipeline_loader(model: str | None, device: str) -> Callable[[str], "TiipsPip
     @cache
     def load(name: str) -> "TiipsPipeline":
         say(f"Using {name}.")
-        with _kept_for_good():
+        with collector_paused():
             from transformers.utils.logging import disable_progress_bar
 
             from tiips_hf.pipeline import TiipsPipeline
 
             disable_progress_bar()
-            return TiipsPipeline.from_pretrained(name, device=device)
+            pipeline = TiipsPipeline.from_pretrained(name, device=device)
+            gc.freeze()  # all this is kept for good, and passes over it would be a third of a start
+        return pipeline
 
     return lambda domain: load(model or BUNDLED[domain])

@@ -1,6 +1,7 @@
 """`tiips fill` and `tiips run`."""
 
 import codecs
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -30,7 +31,7 @@ Encoding = Annotated[str, Option(help="Of the table, and of the output.")]
 @contextmanager
 def _writing(path: Path | None, encoding: str) -> Iterator[TextIO | codecs.StreamWriter]:
     try:
-        if path is None:
+        if path is None or (path.exists() and os.path.samestat(path.stat(), os.fstat(1))):  # such as /dev/stdout
             yield codecs.getwriter(encoding)(sys.stdout.buffer)  # a text wrapper would leave out UTF-16's mark
             sys.stdout.flush()
         else:

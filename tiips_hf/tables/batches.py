@@ -10,9 +10,8 @@ from itertools import takewhile
 from operator import getitem
 from typing import Any
 
-from tiips_hf.domains.text.language import OPERATIONS, Call, Cell, Chain, apply_to_all, columns_of, runner
+from tiips_hf.domains.text.language import OPERATIONS, Call, Cell, Chain, apply_to_all, attempt, columns_of, runner
 from tiips_hf.domains.text.operations.pieces import SHAPES, shape
-from tiips_hf.domains.text.search.options import attempt
 
 CUTS = {
     "match", "split", "before", "after", "ending_with", "starting_at",

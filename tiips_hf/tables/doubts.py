@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from tiips_hf.domains import get_domain
 from tiips_hf.domains.text import MAX_STEPS
-from tiips_hf.domains.text.language import Chain, Name, Row, columns_of, runner
+from tiips_hf.domains.text.language import Chain, Name, Row, attempt, columns_of, runner
 from tiips_hf.domains.text.operations.dates import FILLERS, MONTH_NUMBERS, Moment
-from tiips_hf.domains.text.search.options import attempt
 from tiips_hf.domains.text.search.probes import outline
 from tiips_hf.domains.text.search.workspace import TextWorkspace
 from tiips_hf.domains.text.tokens import chain_of, to_step

@@ -131,6 +131,13 @@ Chain = tuple[Any, ...]  # a constant text alone, or a Cell and then calls
 Row = Sequence[str]
 
 
+def attempt(function: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return function(*arguments)
+    except FAILURES:
+        return None
+
+
 def columns_of(chains: Iterable[Chain]) -> set[int]:
     parts = (part for source, *calls in chains for call in ((source,), *calls) for part in call)
     return {part.column for part in parts if isinstance(part, Cell)}

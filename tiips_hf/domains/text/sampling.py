@@ -6,8 +6,7 @@ from itertools import groupby
 from random import Random
 
 from tiips_hf.domains.text.columns import KINDS
-from tiips_hf.domains.text.language import runner
-from tiips_hf.domains.text.search.options import attempt
+from tiips_hf.domains.text.language import attempt, runner
 from tiips_hf.domains.text.syntax import parse
 from tiips_hf.domains.text.tokens import chain_of, to_step
 from tiips_hf.dsl import Step, Trace

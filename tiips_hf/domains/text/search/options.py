@@ -1,13 +1,13 @@
 """What the parts of the search share: the task, and steps with their costs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from math import log
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from tiips_hf.domains.text.language import FAILURES, Call, Chain, Row, bind, runner
+from tiips_hf.domains.text.language import FAILURES, Call, Chain, Row, attempt, bind, runner
 from tiips_hf.domains.text.search.probes import varied_first
 from tiips_hf.dsl import Column
 
@@ -46,13 +46,6 @@ def best_per_column(found: Found, total: int, least: int) -> list[Column]:
 @cache
 def index_cost(index: int) -> float:
     return {1: 0.6, -1: 0.8}.get(index) or 1.2 + log(abs(index)) + 0.5 * (index < 0)
-
-
-def attempt(function: Callable[..., Any], *arguments: Any) -> Any:
-    try:
-        return function(*arguments)
-    except FAILURES:
-        return None
 
 
 class Examples:
