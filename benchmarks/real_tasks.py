@@ -23,7 +23,7 @@ from tiips_hf.model_cards.generate import RESULTS
 from tiips_hf.program import plain
 from tiips_hf.tables.filling import fill_cells
 from tiips_hf.task_files import read_entries
-from tiips_hf.tasks import Row, read_rows
+from tiips_hf.tasks import Row, read_examples
 
 TEXT_SETS, LIST_SETS = ("prose", "sygus"), ("dreamcoder", "lambdabeam")
 MODES = ("rank", "exhaustive")
@@ -38,9 +38,7 @@ Method = Callable[[list[Row]], Callable[[Row], Any] | None]
 
 
 def read_cases(path: Path) -> list[Case]:
-    return [
-        Case(read_rows(each.record["examples"], "example"), each.held_out) for each in read_entries(path.read_bytes())
-    ]
+    return [Case(read_examples(each.record["examples"]), each.held_out) for each in read_entries(path.read_bytes())]
 
 
 def ours(pipe: TiipsPipeline, mode: str, examples: list[Row]) -> Callable[[Row], Any] | None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tiips_hf.domains import get_domain
 from tiips_hf.dsl import Column, Domain, State, Step, Trace
 from tiips_hf.program import Program
-from tiips_hf.tasks import Task, read_rows
+from tiips_hf.tasks import Task, read_examples
 
 BLOCK_SIZE = 128
 DEFAULT_FINAL_TARGET_SHARE = 0.5
@@ -53,7 +53,7 @@ def step_records(domain: Domain, task: Mapping[str, Any], final_target_share: fl
         raise ValueError('it has no "program" text')
     program = Program.parse(task["program"], domain.name)
     examples = []
-    for number, (arguments, given) in enumerate(read_rows(task.get("examples"), "example", needs_output=False), 1):
+    for number, (arguments, given) in enumerate(read_examples(task.get("examples"), needs_output=False), 1):
         try:
             examples.append((arguments, program(*arguments)))
             if given is not None and domain.check_value(given) != domain.check_value(examples[-1][1]):

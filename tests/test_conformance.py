@@ -5,7 +5,7 @@ import json
 from tiips_hf import Program, ProgramError, Task
 from tiips_hf.domains.splits import SPLITS
 from tiips_hf.task_files import EXEDEC_FILES, read_entries
-from tiips_hf.tasks import read_rows
+from tiips_hf.tasks import read_examples, read_held_out
 
 
 def records(path):
@@ -38,7 +38,7 @@ def test_true_programs_parse_print_run_and_export(data, domain):
     for task in tasks:
         program = Program.parse(task["program"], domain.name)
         assert str(program) == task["program"]
-        rows = read_rows(task["examples"] + task["held_out"], "row")
+        rows = read_examples(task["examples"]) + read_held_out(task)
         inputs = tuple(
             tuple(map(domain.check_value, column)) for column in zip(*(row.arguments for row in rows), strict=True)
         )

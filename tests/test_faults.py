@@ -170,6 +170,14 @@ def test_a_damaged_checkpoint_is_named(tiips, tasks, checkpoint, file, damage):
     assert (status, said[:7], str(checkpoint) in said) == (2, "error: ", True)
 
 
+@pytest.mark.parametrize("content", ["[1]", "null", '{"model_type": "tiips-pair", "synthesizer": [1]}'])
+@pytest.mark.parametrize("file", ["config.json", "processor_config.json"])
+def test_settings_of_another_shape_are_refused(checkpoint, file, content):
+    (checkpoint / file).write_text(content)
+    with pytest.raises(ValueError, match=file):
+        TiipsPipeline.from_pretrained(checkpoint)
+
+
 @pytest.mark.parametrize(
     ("setting", "message"),
     [

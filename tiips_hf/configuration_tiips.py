@@ -1,5 +1,6 @@
 """Configurations of one model and of the pair."""
 
+from contextlib import suppress
 from os import PathLike
 from typing import Any
 
@@ -7,6 +8,7 @@ from huggingface_hub.dataclasses import strict
 from huggingface_hub.errors import StrictDataclassError
 from transformers import AutoConfig
 from transformers.configuration_utils import PreTrainedConfig, SubConfigSpec
+from transformers.utils import CONFIG_NAME
 
 from tiips_hf.dsl import BOS, EOS, PAD
 
@@ -23,6 +25,15 @@ UNSAFE_SETTINGS = {
 SIZES = ("hidden_size", "intermediate_size", "num_attention_heads", "num_buckets", "max_distance", "max_cross_distance")
 
 
+def read_settings(name: str | PathLike, file: str = CONFIG_NAME, **kwargs: Any) -> tuple[dict, dict]:
+    """The settings in one of a checkpoint's JSON files, and the arguments that reading it did not use."""
+    with suppress(TypeError):  # transformers takes any JSON value for an object
+        settings, rest = PreTrainedConfig.get_config_dict(name, **{"_configuration_file": file} | kwargs)
+        if isinstance(settings, dict):
+            return settings, rest
+    raise ValueError(f"the {file} of {name} is damaged: it holds no JSON object")
+
+
 class CheckedConfig(PreTrainedConfig):
     """Refuses a checkpoint of another format or model type, for which transformers would give random weights."""
 
@@ -37,7 +48,7 @@ class CheckedConfig(PreTrainedConfig):
 
     @classmethod
     def get_config_dict(cls, pretrained_model_name_or_path: str | PathLike, **kwargs: Any) -> tuple[dict, dict]:
-        settings, rest = super().get_config_dict(pretrained_model_name_or_path, **kwargs)
+        settings, rest = read_settings(pretrained_model_name_or_path, **kwargs)
         if (found := settings.get("model_type")) != cls.model_type:
             raise ValueError(
                 f"{pretrained_model_name_or_path} holds no {cls.model_type} checkpoint (its model type is {found})"
@@ -51,8 +62,8 @@ class CheckedConfig(PreTrainedConfig):
                 raise ValueError(f"this checkpoint's config.json sets {min(unsafe)}, which could load code or pickles")
         try:
             return super().from_dict(config_dict, **kwargs)
-        except StrictDataclassError as error:
-            raise ValueError(f"this checkpoint's config.json is damaged: {error.__cause__}") from None
+        except (StrictDataclassError, TypeError) as error:
+            raise ValueError(f"this checkpoint's config.json is damaged: {error.__cause__ or error}") from None
 
 
 @strict

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tiips_hf.domains import get_domain
 from tiips_hf.program import Program, ProgramError, plain
-from tiips_hf.tasks import Row, Task, read_rows
+from tiips_hf.tasks import Row, Task, read_examples, read_held_out
 
 
 class Score(NamedTuple):
@@ -32,9 +32,9 @@ def _gives(program: Program | None, rows: Sequence[Row]) -> bool:
 
 def score(program: Program | None, record: Mapping[str, Any]) -> Score:
     """Score a program against a record with `examples`, and perhaps `held_out` and the true `program`."""
-    held_out = read_rows(record.get("held_out") or [], "held-out row", needs_output=False)
+    held_out = read_held_out(record)
     known = [row for row in held_out if row.output is not None]
-    if program is None or not _gives(program, read_rows(record["examples"], "example")):
+    if program is None or not _gives(program, read_examples(record["examples"])):
         return Score(False, False if known else None)
     right = _gives(program, known) if known else None
     if not record.get("program") or not program.steps:

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import torch
 from torch.utils.data import Dataset
-from transformers import AutoModel, Pipeline, PreTrainedConfig
+from transformers import AutoModel, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from tiips_hf.bundled import BUNDLED, locate
 from tiips_hf.checkpoints import WEIGHT_FILES
-from tiips_hf.configuration_tiips import ROLES, TiipsConfig
+from tiips_hf.configuration_tiips import ROLES, TiipsConfig, read_settings
 from tiips_hf.dsl import EOS, Query, pad
 from tiips_hf.files import updating
 from tiips_hf.modeling_tiips import TiipsModel, TiipsPair, TiipsSubgoalModel
@@ -100,7 +100,7 @@ class TiipsPipeline(Pipeline):
             except (RuntimeError, AssertionError, ImportError):
                 raise ValueError(f"torch has no device {device!r} on this machine") from None
         hub: dict[str, Any] = {"revision": revision, "token": token}
-        kind = PreTrainedConfig.get_config_dict(locate(name), **hub)[0].get("model_type")
+        kind = read_settings(locate(name), **hub)[0].get("model_type")
         model = (TiipsModel if kind == TiipsConfig.model_type else TiipsPair).from_pretrained(name, dtype=dtype, **hub)
         if isinstance(subgoal_model, str | PathLike):
             subgoal_model = TiipsSubgoalModel.from_pretrained(subgoal_model, **hub)

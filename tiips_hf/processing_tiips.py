@@ -8,11 +8,11 @@ from typing import Any, Self
 import torch
 from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
-from transformers import AutoProcessor, PreTrainedConfig, PreTrainedTokenizerFast, ProcessorMixin
+from transformers import AutoProcessor, PreTrainedTokenizerFast, ProcessorMixin
 from transformers.utils import PROCESSOR_NAME
 
 from tiips_hf.bundled import locate
-from tiips_hf.configuration_tiips import TiipsConfig, TiipsPairConfig
+from tiips_hf.configuration_tiips import TiipsConfig, TiipsPairConfig, read_settings
 from tiips_hf.domains import get_domain
 from tiips_hf.dsl import EOS, SEPARATOR, SPECIAL_TOKENS, Column, Domain, Query, State, pad
 from tiips_hf.files import updating
@@ -48,7 +48,7 @@ class TiipsProcessor(ProcessorMixin):
     def from_pretrained(cls, name: str | PathLike, **kwargs: Any) -> Self:  # type: ignore[override]
         """Load from a bundled name, a folder or a Hub id."""
         # The inherited method would also load any model that the file names as its "audio tokenizer".
-        settings, rest = PreTrainedConfig.get_config_dict(locate(name), _configuration_file=PROCESSOR_NAME, **kwargs)
+        settings, rest = read_settings(locate(name), PROCESSOR_NAME, **kwargs)
         if "domain" not in settings:
             raise ValueError(f"{name} holds no TIIPS processor: its {PROCESSOR_NAME} names no domain")
         return cls.from_dict(settings, **rest)

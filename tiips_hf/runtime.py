@@ -1,11 +1,15 @@
-"""Settings of the whole process that are changed for a while, and put back."""
+"""Settings of the whole process."""
 
+import ctypes
 import gc
 import os
+import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock
+
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 
 _lock = Lock()
 _saved_threads: list[int] = []  # torch's own number, once for each call that is under way
@@ -36,6 +40,17 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def keep_freed_memory() -> None:
+    """Glibc gives large tensors back to the system, so each training step would fault their pages in again.
+
+    This cannot be undone, so it is for commands alone.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_MAX, 0)
+        mallopt(M_TRIM_THRESHOLD, -1)
 
 
 # A worker that is forked while another thread holds the lock would wait for it forever.

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tiips_hf.domains.splits import SPLITS
 from tiips_hf.limits import MAX_JSON_CHARACTERS, MAX_JSON_NESTING, check_size
 from tiips_hf.program import Program
-from tiips_hf.tasks import Row, TaskError, read_rows
+from tiips_hf.tasks import Row, TaskError, read_held_out
 
 _EXEDEC_SPLITS = (
     "NONE",
@@ -94,7 +94,7 @@ def _entry(place: str, record: Any) -> Entry:
         _check_nesting(record)
         if "examples" not in record and "inputs" in record:
             record = _from_exedec(record)
-        return Entry(place, record, read_rows(record.get("held_out") or [], "held-out row", needs_output=False))
+        return Entry(place, record, read_held_out(record))
     except ValueError as error:
         return _fault(place, error)
 

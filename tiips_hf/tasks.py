@@ -32,11 +32,11 @@ class Row(NamedTuple):
     output: Any
 
 
-def read_rows(rows: object, label: str, needs_output: bool = True) -> list[Row]:
+def _read_rows(rows: object, label: str, limit: int, needs_output: bool) -> list[Row]:
     """Read `(input, output)` pairs, where several inputs are a tuple, or records, where they are a list."""
     if not isinstance(rows, Sequence) or isinstance(rows, str):
         raise TaskError(f"the {label}s must be a list, not {reprlib.repr(rows)}")
-    if len(rows) > (limit := MAX_EXAMPLES if label == "example" else MAX_HELD_OUT_ROWS):
+    if len(rows) > limit:
         raise TaskError(f"the task has {len(rows):,} {label}s, and the limit is {limit:,}")
     read = []
     for number, row in enumerate(rows, 1):
@@ -53,6 +53,14 @@ def read_rows(rows: object, label: str, needs_output: bool = True) -> list[Row]:
                 f'{label} {number} is neither an (input, output) pair nor a record with "input" and "output"'
             )
     return read
+
+
+def read_examples(rows: object, needs_output: bool = True) -> list[Row]:
+    return _read_rows(rows, "example", MAX_EXAMPLES, needs_output)
+
+
+def read_held_out(record: Mapping[str, Any]) -> list[Row]:
+    return _read_rows(record.get("held_out") or [], "held-out row", MAX_HELD_OUT_ROWS, needs_output=False)
 
 
 def _kind(value: object) -> str:
@@ -117,7 +125,7 @@ class Task:
             if "examples" not in task:
                 raise TaskError('the task has no "examples"')
             task = task["examples"]
-        rows = read_rows(task, "example")
+        rows = read_examples(task)
         for number, row in enumerate(rows, 1):
             with naming(f"example {number}"):
                 _check_arity(row.arguments, len(rows[0].arguments))

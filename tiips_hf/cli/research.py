@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tiips_hf.cli.shared import Device, Limit, Processes, TaskCount, say
+from tiips_hf.runtime import keep_freed_memory
 
 RESULTS = Path("results")
 
@@ -32,6 +33,7 @@ def train(
         raise ValueError(f"unknown role {role!r}; choose from {', '.join(ROLES)}")
     output = output or Path("runs", Path(recipe).stem)
     settings = load_recipe(recipe, domain=domain, split=split, seed=seed)
+    keep_freed_memory()
     for name, steps in training.train(settings, output, [role] if role else ROLES, minutes, init).items():
         say(f"{output / name}: {f'{steps:,} steps to go; run the command again to go on' if steps else 'finished'}")
 
@@ -54,6 +56,7 @@ def study(
     runs = plan({"lists": list_seeds, "strings": string_seeds}, {"lists": list_recipe, "strings": string_recipe})
     if not (runs := [run for run in runs if fnmatch(run.name, only)]):
         raise ValueError(f"no run matches {only!r}; their names are DOMAIN-SPLIT-SEED")
+    keep_freed_memory()
     taken = run_study(runs, data, results, checkpoints, limit, device)
     say(f"Left to other processes: {', '.join(run.name for run in taken)}" if taken else f"All rows are in {results}.")
 
