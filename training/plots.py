@@ -43,8 +43,8 @@ def _legend(axes: Axes) -> None:
 def accuracy(domain: str, rows: pd.DataFrame) -> Figure:
     figure, (fit, right) = _panels(2, 6, f"Accuracy on {domain}, with 95% intervals")
     for method, places in zip(GENERATE, _bars(fit, rows, GENERATE, "fit", "fits the examples (%)"), strict=True):
-        name = "published" if method == GENERATE[0] else None
-        fit.scatter(places, PUBLISHED[domain, method[1]], marker="D", c="white", ec="black", zorder=3, label=name)
+        name, fits = "published" if method == GENERATE[0] else None, PUBLISHED[domain, method[1]]
+        fit.scatter(places, fits, marker="D", c="white", ec="black", zorder=3, clip_on=False, label=name)
     _bars(right, rows, [*GENERATE, ("rank", "tiips"), METHODS[-1]], "right", "right on held-out inputs (%)")
     for axes in (fit, right):
         axes.set_ylim(0, 100)
@@ -85,9 +85,10 @@ def work(domain: str, rows: pd.DataFrame) -> Figure:
     for axes, measure in zip(panels, ("fit", "right"), strict=True):
         for method in METHODS:
             own = of_method(rows[rows.split != SPLITS[0]], method).dropna(subset=measure)
-            solved = np.searchsorted(np.sort(own.work[own[measure] == 1]), budgets, "right")
+            solved = own.work.where(own[measure] == 1).to_numpy(float)[:, None] <= budgets
+            shares = pd.DataFrame(solved, own.split).groupby("split").mean().mean()  # splits may differ in seeds
             style = {"generate": "-", "rank": "--", "exhaustive": ":"}[method[0]]
-            axes.plot(budgets, 100 * solved / max(1, len(own)), style, color=COLOURS[method[1]], label=label(method))
+            axes.plot(budgets, 100 * shares, style, color=COLOURS[method[1]], label=label(method))
         axes.set(xscale="log", xlabel="units of work allowed per task", ylabel=f"{measure} (%)", ylim=(0, 102))
     _legend(panels[-1])
     return figure
