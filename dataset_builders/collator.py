@@ -10,6 +10,7 @@ import torch
 from tiips_hf.configuration_tiips import ROLES
 from tiips_hf.dataset_builders.steps import StepRow
 from tiips_hf.dsl import EOS, Query
+from tiips_hf.limits import check_choice
 from tiips_hf.processing_tiips import TiipsProcessor
 
 
@@ -21,8 +22,7 @@ class StepCollator:
     role: str
 
     def __post_init__(self) -> None:
-        if self.role not in ROLES:
-            raise ValueError(f"unknown role {self.role!r}; choose from {', '.join(ROLES)}")
+        check_choice("role", self.role, ROLES)
 
     def _read(self, record: Mapping[str, Any]) -> StepRow:
         """A stored row may have been edited, and its values go to compiled code."""

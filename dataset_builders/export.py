@@ -12,6 +12,7 @@ from yaml import YAMLError
 
 from tiips_hf.dataset_builders.builder import TASK_FEATURES, TiipsDataset
 from tiips_hf.files import updating
+from tiips_hf.limits import check_format
 from tiips_hf.task_files import EXEDEC_FILES, read_entries
 
 FORMAT_VERSION = 1
@@ -41,8 +42,7 @@ def _stored_card(path: Path) -> DatasetCard:
         raise ValueError(f"{path} is not the card of a TIIPS dataset: {error}") from None
     if (version := card.data.get("tiips_format_version")) is None or "configs" not in card.data:
         raise ValueError(f"{path} is not the card of a TIIPS dataset")
-    if version != FORMAT_VERSION:
-        raise ValueError(f"{path} has format version {version}; this release reads {FORMAT_VERSION}")
+    check_format(path, version, FORMAT_VERSION)
     return card
 
 

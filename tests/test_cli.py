@@ -35,6 +35,24 @@ def tiips(tmp_path, monkeypatch, capsys):
     return run
 
 
+def test_numbers_in_a_text_task_are_text_in_its_held_out_rows_too(tiips):
+    *examples, held_out = (
+        {"input": [name, n], "output": f"{name}#{n}"} for name, n in (("a", 22), ("bo", 7), ("c", 3))
+    )
+    status, out, _ = tiips("solve", [{"examples": examples, "held_out": [held_out]}], "--json")
+    assert (status, json.loads(out)["predictions"]) == (0, ["c#3"])
+
+    *examples, held_out = ({"input": f"no. {n}", "output": n} for n in (22, 7, 301))
+    _, out, _ = tiips("evaluate", [{"examples": examples, "held_out": [held_out]}], "--json", "--model", "tiips-text")
+    assert (json.loads(out)["fit"], json.loads(out)["right"]) == (100, 100)
+
+
+def test_a_task_file_past_the_limit_is_refused(tiips, monkeypatch):
+    monkeypatch.setattr("tiips_hf.cli.solving.MAX_TASK_FILE_BYTES", 1_000)
+    status, out, err = tiips("solve", [SORT] * 10)
+    assert (status, out, "tasks.jsonl is larger than the limit of 1,000 bytes" in err) == (2, "", True)
+
+
 def test_solve_picks_a_model_per_task_and_prints_a_line_for_each(tiips):
     status, out, err = tiips("solve", [SORT, SHOUT, HEAD], "--json")
     sort, shout, head = map(json.loads, out.splitlines())

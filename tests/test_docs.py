@@ -5,6 +5,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
+from typer.testing import CliRunner
+
+from tiips_hf.cli import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if "```python" in page.read_text()]
@@ -32,3 +36,19 @@ def test_examples_run_and_print_what_they_say(page, python, tmp_path):
     assert expected
     for line in expected:
         assert line in printed
+
+
+def test_long_commands_parse():
+    pages = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    blocks = "".join(re.findall(r"```bash\n(.*?)```", pages, re.DOTALL))
+    lines = re.findall(r"\btiips(?:_hf\.cli)? ([^#\n]*)", blocks)
+    assert lines
+    for line in lines:
+        name, *arguments = line.split()
+        assert get_command(app).commands[name].make_context(name, arguments).params
+
+
+def test_the_readme_command_fills_the_example_table(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    (line,) = re.findall(r"^\./run tiips ([^#\n]*)", (ROOT / "README.md").read_text(), re.MULTILINE)
+    assert '"Hopper, G. (Dec 2022)"' in CliRunner().invoke(app, line.split()).stdout

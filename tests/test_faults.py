@@ -101,6 +101,24 @@ def test_a_killed_command_leaves_its_output_file_as_it_was(tmp_path, number):
         assert (process.returncode, message, list(tmp_path.iterdir())) == (143, b"stopped by SIGTERM\n", [output])
 
 
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize("command", ["solve", "evaluate", "fill", "dataset", "train"])
+def test_a_signal_stops_a_command_at_work(tiips, tasks, half_trained, tmp_path, monkeypatch, command, number, status):
+    (table := tmp_path / "table.csv").write_text("name,last\nAda Lovelace,Lovelace\nBo Li,\n")
+    dataset = shutil.copytree(STORED / "dataset-1", tmp_path / "dataset")
+    arguments = {
+        "fill": (table, "--column", "last", "--output", table),
+        "dataset": (dataset, "lists-length", *ONE_TASK),
+        "train": half_trained[0][1:],
+    }
+    for work in ("tiips_hf.solver.Solver.solve", "datasets.Dataset.to_parquet", "transformers.Trainer.training_step"):
+        monkeypatch.setattr(work, lambda *_: signal.raise_signal(number))
+    monkeypatch.setattr(signal, "getsignal", lambda _: signal.SIG_DFL)  # a background job inherits SIG_IGN
+    before = contents(tmp_path)
+    assert tiips(command, *arguments.get(command, [tasks])) == (status, f"stopped by {number.name}")
+    assert contents(tmp_path) == before
+
+
 def test_a_closed_pipe_gets_one_message():
     reader, writer = os.pipe()
     os.close(reader)

@@ -105,7 +105,8 @@ def test_a_killed_worker_is_an_error_and_no_hang():
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_workers_do_not_outlive_their_parent(stop):
-    code = "import os, time; from tiips_hf.parallel import parallel_map\n"
+    code = "import os, signal, time; from tiips_hf.parallel import parallel_map\n"
+    code += "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # a background job inherits SIG_IGN
     code += "list(parallel_map(lambda wait: (print(os.getpid(), flush=True), time.sleep(wait)), [0.2, 600], 2))"
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
         assert int(parent.stdout.readline()) == parent.pid != int(parent.stdout.readline())

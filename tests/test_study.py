@@ -130,3 +130,9 @@ def test_the_string_prior_has_the_odds_of_the_training_side(split):
     assert np.abs(odds - counts / counts.sum()).max() < 0.035
     assert set(odds[counts == 0]) == {string_sampling.UNSEEN_ODDS}
     assert get_domain("strings").for_split(split).workspace(*get_domain("strings").example).table.operation_odds is odds
+
+
+def test_other_parquet_files_are_not_taken_for_result_rows(tmp_path):
+    pd.DataFrame({"task": [1]}).to_parquet(tmp_path / "mine.parquet")
+    with pytest.raises(ValueError, match=r"mine\.parquet holds no rows"):
+        read_results(tmp_path)

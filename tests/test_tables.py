@@ -138,6 +138,18 @@ def test_the_column_decides_the_order_of_day_and_month(tiips, evidence, month):
     assert column(tiips("fill t.csv --column month", table), "month")[2] == month
 
 
+def test_one_stray_date_does_not_overturn_the_order_that_the_outputs_show():
+    days = ["3/4/2024", "11/2/2023", "7/9/2021", "25/6/2022"]
+    filling = fill(pd.DataFrame({"day": days, "iso": ["2024-03-04", "2023-11-02", "2021-07-09", ""]}), "iso")
+    assert (filling.program.program("12/25/2024"), list(filling.remaining)) == ("2024-12-25", [3])
+
+
+def test_whole_numbers_in_a_float_column_keep_all_their_digits():
+    numbers = [1234567890123456, 2234567890123477, 4444444444443451, 3234567890123459]
+    table = pd.DataFrame({"label": [f"id {number}" for number in numbers], "id": [*numbers[:3], None]})
+    assert fill(table, "id").table["id"].tolist() == numbers
+
+
 def test_nothing_written_is_a_formula_and_negative_numbers_stay_numbers(tiips):
     cells = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "-5", "-1234.50"]
     table = "a,b\n" + "".join(f"<{cell}>,{filled}\n" for cell, filled in [("ab-c", "ab-c"), ("=x y", "'=x y")])

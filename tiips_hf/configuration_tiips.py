@@ -11,6 +11,7 @@ from transformers.configuration_utils import PreTrainedConfig, SubConfigSpec
 from transformers.utils import CONFIG_NAME
 
 from tiips_hf.dsl import BOS, EOS, PAD
+from tiips_hf.limits import check_choice, check_format
 
 FORMAT_VERSION = 1
 ROLES = ("synthesizer", "subgoal_model")
@@ -40,10 +41,7 @@ class CheckedConfig(PreTrainedConfig):
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: object) -> None:
-        if self.format_version != FORMAT_VERSION:
-            raise ValueError(
-                f"this checkpoint has format version {self.format_version}; this release reads {FORMAT_VERSION}"
-            )
+        check_format("this checkpoint", self.format_version, FORMAT_VERSION)
         super().__post_init__(**kwargs)
 
     @classmethod
@@ -115,8 +113,7 @@ class TiipsConfig(CheckedConfig):
         for name in SIZES:
             if getattr(self, name) < 1:
                 raise ValueError(f"{name} must be positive")
-        if self.role not in ROLES:
-            raise ValueError(f"unknown role {self.role!r}; choose from {', '.join(ROLES)}")
+        check_choice("role", self.role, ROLES)
         if self.hidden_size % self.num_attention_heads:
             raise ValueError("hidden_size must be a multiple of num_attention_heads")
         super().__post_init__(**kwargs)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tiips_hf.domains import get_domain
 from tiips_hf.program import Program, ProgramError, plain
-from tiips_hf.tasks import Row, Task, read_examples, read_held_out
+from tiips_hf.tasks import Row, Task, as_value, read_examples, read_held_out
 
 
 class Score(NamedTuple):
@@ -26,8 +26,8 @@ def predict(program: Program | None, row: Row) -> Any:
         return None
 
 
-def _gives(program: Program | None, rows: Sequence[Row]) -> bool:
-    return all(predict(program, row) == plain(row.output) for row in rows)
+def _gives(program: Program, rows: Sequence[Row]) -> bool:
+    return all(predict(program, row) == plain(as_value(program.domain, row.output)) for row in rows)
 
 
 def score(program: Program | None, record: Mapping[str, Any]) -> Score:

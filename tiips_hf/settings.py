@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tiips_hf.limits import check_choice
 from tiips_hf.search import STRATEGIES
 
 MODES = ("rank", "generate", "exhaustive")
@@ -15,15 +16,14 @@ class Settings:
     strategy: str = "tiips"
     mode: str = "rank"
     num_beams: int = 10  # in `rank`, the widths are multiples of it
-    max_steps: int | None = None  # by default the paper's, but 30 for strings outside `generate`
+    max_steps: int | None = None  # by default the domain's, which in `generate` is the paper's
     timeout: float = 60.0  # seconds per task; only a safety stop
     bound: int | None = None  # a step fails if it makes a larger number; the paper's benchmark has 50
     masks: bool = True  # whether `generate` keeps malformed, failing and repeated steps out of its beam
 
     def __post_init__(self) -> None:
-        for name, options in (("strategy", STRATEGIES), ("mode", MODES)):
-            if getattr(self, name) not in options:
-                raise ValueError(f"unknown {name} {getattr(self, name)!r}; choose from {', '.join(options)}")
+        check_choice("strategy", self.strategy, STRATEGIES)
+        check_choice("mode", self.mode, MODES)
         for name, limit in LIMITS.items():
             value = getattr(self, name)
             if (value is not None or name == "num_beams") and not (

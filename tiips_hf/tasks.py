@@ -84,6 +84,14 @@ def _check_kinds(values: Sequence[Any], first: Sequence[Value]) -> None:
             raise ValueError(f"{name} is {_kind(value)}, but in example 1 it is {_kind(expected)}")
 
 
+def as_value(domain: str, given: Any) -> Any:
+    """What a language makes of a value, such as text of a number. One that it refuses stays as it is."""
+    try:
+        return get_domain(domain).check_value(given)
+    except ValueError:
+        return given
+
+
 def domain_of_program(text: object) -> str | None:
     """Values do not tell `strings` from `text`, but a program does: only the former's steps start with a capital."""
     return "strings" if isinstance(text, str) and text.lstrip()[:1].isupper() else None
@@ -148,7 +156,7 @@ class Task:
         for number, row in enumerate(rows, 1):
             with naming(f"held-out row {number}"):
                 _check_arity(row.arguments, len(self.inputs))
-                _check_kinds((*row.arguments, row.output), first)
+                _check_kinds([as_value(self.domain, value) for value in (*row.arguments, row.output)], first)
 
     def true_program(self, text: object) -> Program:
         """Read the `program` of this task's record."""

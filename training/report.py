@@ -13,9 +13,12 @@ from tiips_hf.training.tables import tables
 
 def _read_rows(path: Path) -> pd.DataFrame:
     try:
-        return pd.read_parquet(path)
+        rows = pd.read_parquet(path)
     except ValueError as error:
         raise ValueError(f"{path} is damaged ({error})") from None
+    if not {"recipe", "variant", "training_split"} <= set(rows.columns):
+        raise ValueError(f"{path} holds no rows of `tiips study`")
+    return rows
 
 
 def read_results(folder: Path) -> pd.DataFrame:

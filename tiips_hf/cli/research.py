@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tiips_hf.cli.shared import Device, Limit, Processes, TaskCount, say
+from tiips_hf.limits import check_choice
 from tiips_hf.runtime import keep_freed_memory
 
 RESULTS = Path("results")
@@ -29,8 +30,8 @@ def train(
     from tiips_hf.training import train as training
     from tiips_hf.training.recipe import load_recipe
 
-    if role not in (None, *ROLES):
-        raise ValueError(f"unknown role {role!r}; choose from {', '.join(ROLES)}")
+    if role is not None:
+        check_choice("role", role, ROLES)
     output = output or Path("runs", Path(recipe).stem)
     settings = load_recipe(recipe, domain=domain, split=split, seed=seed)
     keep_freed_memory()

@@ -29,6 +29,7 @@ from tiips_hf.cli.shared import (
     say,
 )
 from tiips_hf.domains.splits import SPLITS, check_training_split
+from tiips_hf.limits import MAX_TASK_FILE_BYTES
 from tiips_hf.metrics import Score
 from tiips_hf.settings import Settings
 from tiips_hf.task_files import Entry, read_entries, spread
@@ -38,7 +39,12 @@ if TYPE_CHECKING:
 
 
 def _read(tasks: typer.FileBinaryRead) -> list[Entry]:
-    if not (entries := list(read_entries(tasks.read()))):
+    content = bytearray()
+    while block := tasks.read(1 << 20):
+        content += block
+        if len(content) > MAX_TASK_FILE_BYTES:
+            raise ValueError(f"{tasks.name} is larger than the limit of {MAX_TASK_FILE_BYTES:,} bytes; split it")
+    if not (entries := list(read_entries(bytes(content)))):
         raise ValueError(f"{tasks.name} holds no tasks")
     return entries
 

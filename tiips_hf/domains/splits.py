@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
+from tiips_hf.limits import check_choice
+
 PAPER_DOMAINS = ("lists", "strings")
 SPLITS = ("in_distribution", "length", "different_concepts", "switch_order", "new_operation", "add_functionality")
 
@@ -53,14 +55,12 @@ def mixture(shares: Iterable[tuple[float, Side]]) -> Side:
 
 def check_training_split(trained_on: Iterable[str | None], split: str) -> None:
     """Refuse to score models on a split whose held-out compositions they may have seen."""
-    if split not in SPLITS:
-        raise ValueError(f"unknown split {split!r}; choose from {', '.join(SPLITS)}")
+    check_choice("split", split, SPLITS)
     if others := sorted({name or "an unknown split" for name in trained_on} - {split}):
         raise ValueError(f"the models were trained on {' and '.join(others)}, so this is not a score on {split}")
 
 
 def draw_plan(table: Mapping[str, Split], rng: Random, split: str, train: bool) -> Plan:
-    if split not in table:
-        raise ValueError(f"unknown split {split!r}; choose from {', '.join(table)}")
+    check_choice("split", split, table)
     side = table[split].train if train else table[split].test
     return rng.choices(list(side), list(side.values()))[0]

@@ -12,7 +12,7 @@ from tiips_hf.domains.text.language import Cell, Chain, columns_of
 from tiips_hf.domains.text.tokens import chain_of, to_step
 from tiips_hf.domains.text.words import describe
 from tiips_hf.files import replacing
-from tiips_hf.limits import MAX_JSON_CHARACTERS, check_size
+from tiips_hf.limits import MAX_JSON_CHARACTERS, check_format, check_size
 from tiips_hf.program import Program
 from tiips_hf.tables.batches import Answers, Columns, batch_runner, joined, longest_cell
 from tiips_hf.tables.headers import find_column
@@ -71,10 +71,7 @@ class ColumnProgram:
         try:
             check_size("it", Path(path).stat().st_size, "bytes", MAX_JSON_CHARACTERS)
             saved = json.loads(Path(path).read_bytes())
-            if saved["format_version"] != FORMAT_VERSION:
-                raise ValueError(
-                    f"it has format version {saved['format_version']}; this release reads {FORMAT_VERSION}"
-                )
+            check_format("it", saved["format_version"], FORMAT_VERSION)
             columns, text, output_column = saved["columns"], saved["program"], saved["output_column"]
             if type(columns) is not list or {type(each) for each in (*columns, text, output_column)} != {str}:
                 raise ValueError("the program and the names of its columns must be text")

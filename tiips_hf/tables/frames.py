@@ -36,8 +36,9 @@ def _text(value: Any) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if isinstance(value, float | np.floating):
-        # Whole numbers turn into floats as soon as their column has a gap, and the last digits of a float are noise.
-        return format(Decimal(f"{float(str(value)):.15g}").normalize(), "f")
+        # Whole numbers turn into floats as soon as their column has a gap. The last digits of other floats are noise.
+        digits = str(value) if value.is_integer() else f"{float(str(value)):.15g}"
+        return format(Decimal(digits).normalize(), "f")
     return str(value.replace(tzinfo=None) if isinstance(value, datetime) else value)
 
 

@@ -95,6 +95,10 @@ class Moments:
         self.twelve_hours = all(map(HALF_OF_DAY.search, examples.targets))
         self.changed, self.written = cache(self._changed), cache(self._written)
 
+    def _stand_year_first(self, moments: Column) -> bool:
+        patterns = (rf"{moment.at.year}\D?0?{moment.at.month}\D?0?{moment.at.day}" for moment in moments)
+        return all(map(re.search, patterns, self.targets))
+
     def _readings(self, texts: Column, options: list[Option]) -> Iterator[tuple[float, Call, Column]]:
         """The orders in which these texts are dates. One that the examples or the column do not show is not guessed."""
         read = {order: found for order in ORDERS if (found := self.examples.apply(("date", Name[order]), texts))}
@@ -105,7 +109,9 @@ class Moments:
                 self.examples.unreadable((*options[0].chain, ("date", Name[order])), rows)
                 for order in ("DAY_FIRST", "MONTH_FIRST")
             )
-            if bool(day - month) == bool(month - day):
+            # Outputs that put the year first show the order better than one stray date in the column does.
+            is_shown = self._stand_year_first(read["DAY_FIRST"]) != self._stand_year_first(read["MONTH_FIRST"])
+            if is_shown or bool(day - month) == bool(month - day):
                 costs |= dict.fromkeys(
                     ("DAY_FIRST", "MONTH_FIRST"), 0.0 if read["DAY_FIRST"] != read["MONTH_FIRST"] else 9
                 )
