@@ -1,6 +1,7 @@
 """The study's tables, from its result rows."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,9 +49,10 @@ def _combine(operation: Callable[..., Any], *estimates: Estimate) -> Estimate:
     return Estimate(*(operation(*parts) for parts in zip(*estimates, strict=True)))
 
 
+@cache
 def _draws(size: int, seed: int) -> np.ndarray:
     """How often each of `size` items is drawn, per resample."""
-    return np.random.default_rng(seed).multinomial(size, np.full(size, 1 / size), RESAMPLES)
+    return np.random.default_rng(seed).multinomial(size, np.full(size, 1 / size), RESAMPLES).astype(float)
 
 
 def estimate(rows: pd.DataFrame, measure: str, split: str) -> Estimate:
