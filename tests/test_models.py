@@ -10,7 +10,7 @@ from tiips_hf.configuration_tiips import ROLES
 from tiips_hf.dataset_builders.steps import SampledSteps
 from tiips_hf.decoding import beam_search, score_sequences
 from tiips_hf.dsl import BOS, EOS, SEPARATOR, Query, pad
-from tiips_hf.layers import relative_bucket
+from tiips_hf.layers import FEW_KEYS, HIDDEN, attend, relative_bucket
 
 pytestmark = pytest.mark.usefixtures("no_gradients")
 
@@ -40,6 +40,17 @@ def test_buckets_follow_the_references_formula():
     causal = {3: 0, 0: 0, -15: 15, -16: 16, -30: 23, -60: 31, -500: 31}
     assert {d: relative_bucket(d, 32, 60, causal=True) for d in causal} == causal
     assert [relative_bucket(d, 32, 20, causal=True) for d in (-17, -20, -25)] == [17, 20, 20]
+
+
+@pytest.mark.parametrize("count", [1, 6, FEW_KEYS - 1])
+def test_attention_to_few_keys_gives_torchs_values_and_gradients(count):
+    torch.manual_seed(count)
+    inputs = [torch.randn(3, 4, *shape) for shape in ((5, 8), (count, 8), (count, 8), (5, count))]
+    inputs[-1][0, :, :, 1:] = HIDDEN
+    ours = torch.func.vjp(partial(attend, dropout=0.0), *inputs)
+    torchs = torch.func.vjp(torch.nn.functional.scaled_dot_product_attention, *inputs)
+    torch.testing.assert_close(ours[0], torchs[0])
+    torch.testing.assert_close(ours[1](inputs[0]), torchs[1](inputs[0]))
 
 
 @pytest.mark.parametrize(
