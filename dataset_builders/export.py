@@ -13,7 +13,7 @@ from yaml import YAMLError
 from tiips_hf.dataset_builders.builder import TASK_FEATURES, TiipsDataset
 from tiips_hf.files import updating
 from tiips_hf.limits import check_format
-from tiips_hf.task_files import EXEDEC_FILES, read_entries
+from tiips_hf.task_files import EXEDEC_FILES, read_test_set
 
 FORMAT_VERSION = 1
 CARD = """# TIIPS tasks
@@ -104,9 +104,5 @@ def import_exedec(folder: Path, release: Path) -> None:
     if not paths:
         raise ValueError(f"{release} has none of ExeDec's test files, such as deepcoder/NONE.jsonl")
     for name, path in paths.items():
-        records = []
-        for entry in read_entries(path.read_bytes()):
-            if entry.error:
-                raise ValueError(f"{path}, {entry.place}: {entry.error}")
-            records.append({"held_out": [], **entry.record})
+        records = [{"held_out": [], **entry.record} for entry in read_test_set(path)]
         _add(folder, f"{name}-exedec", {"test": Dataset.from_list(records, TASK_FEATURES)}, "ExeDec's test set")

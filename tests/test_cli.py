@@ -48,7 +48,7 @@ def test_numbers_in_a_text_task_are_text_in_its_held_out_rows_too(tiips):
 
 
 def test_a_task_file_past_the_limit_is_refused(tiips, monkeypatch):
-    monkeypatch.setattr("tiips_hf.cli.solving.MAX_TASK_FILE_BYTES", 1_000)
+    monkeypatch.setattr("tiips_hf.task_files.MAX_TASK_FILE_BYTES", 1_000)
     status, out, err = tiips("solve", [SORT] * 10)
     assert (status, out, "tasks.jsonl is larger than the limit of 1,000 bytes" in err) == (2, "", True)
 

@@ -103,14 +103,15 @@ def test_a_killed_command_leaves_its_output_file_as_it_was(tmp_path, number):
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 @pytest.mark.parametrize("command", ["solve", "evaluate", "fill", "dataset", "train"])
-def test_a_signal_stops_a_command_at_work(tiips, tasks, half_trained, tmp_path, monkeypatch, command, number, status):
+def test_a_signal_stops_a_command_at_work(tiips, tasks, request, tmp_path, monkeypatch, command, number, status):
     (table := tmp_path / "table.csv").write_text("name,last\nAda Lovelace,Lovelace\nBo Li,\n")
     dataset = shutil.copytree(STORED / "dataset-1", tmp_path / "dataset")
     arguments = {
         "fill": (table, "--column", "last", "--output", table),
         "dataset": (dataset, "lists-length", *ONE_TASK),
-        "train": half_trained[0][1:],
     }
+    if command == "train":
+        arguments[command] = request.getfixturevalue("half_trained")[0][1:]
     for work in ("tiips_hf.solver.Solver.solve", "datasets.Dataset.to_parquet", "transformers.Trainer.training_step"):
         monkeypatch.setattr(work, lambda *_: signal.raise_signal(number))
     monkeypatch.setattr(signal, "getsignal", lambda _: signal.SIG_DFL)  # a background job inherits SIG_IGN
@@ -200,7 +201,7 @@ def test_settings_of_another_shape_are_refused(checkpoint, file, content):
     ("setting", "message"),
     [
         ({"hidden_size": 8}, "not of the size that config.json gives"),
-        ({"hidden_size": "4"}, "config.json is damaged: Field 'hidden_size'"),
+        ({"hidden_size": "4"}, "config.json or as given: Field 'hidden_size'"),
         ({"num_attention_heads": 0}, "num_attention_heads must be positive"),
         ({"attn_implementation": "eager"}, "sets attn_implementation"),
     ],

@@ -61,7 +61,8 @@ class CheckedConfig(PreTrainedConfig):
         try:
             return super().from_dict(config_dict, **kwargs)
         except (StrictDataclassError, TypeError) as error:
-            raise ValueError(f"this checkpoint's config.json is damaged: {error.__cause__ or error}") from None
+            fault = error.__cause__ or error
+            raise ValueError(f"a setting is wrong, in this checkpoint's config.json or as given: {fault}") from None
 
 
 @strict

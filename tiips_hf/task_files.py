@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from io import BytesIO
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
 
 from tiips_hf.domains.splits import SPLITS
-from tiips_hf.limits import MAX_JSON_CHARACTERS, MAX_JSON_NESTING, check_size
+from tiips_hf.limits import MAX_JSON_CHARACTERS, MAX_JSON_NESTING, MAX_TASK_FILE_BYTES, check_size
 from tiips_hf.program import Program
 from tiips_hf.tasks import Row, TaskError, read_held_out
 
@@ -77,6 +79,25 @@ def read_entries(content: bytes) -> Iterator[Entry]:
     else:
         for number, record in enumerate(whole if isinstance(whole, list) else [whole], 1):
             yield _entry(f"task {number}" if isinstance(whole, list) else "line 1", record)
+
+
+def read_task_file(file: BinaryIO) -> list[Entry]:
+    content = BytesIO()
+    while content.write(file.read(1 << 20)):  # in blocks, since a pipe may have no end
+        if content.tell() > MAX_TASK_FILE_BYTES:
+            raise ValueError(f"{file.name} is larger than the limit of {MAX_TASK_FILE_BYTES:,} bytes; split it")
+    if not (entries := list(read_entries(content.getvalue()))):
+        raise ValueError(f"{file.name} holds no tasks")
+    return entries
+
+
+def read_test_set(path: Path) -> list[Entry]:
+    """Every task of a file, in which none may be unreadable."""
+    with path.open("rb") as file:
+        entries = read_task_file(file)
+    if broken := next((entry for entry in entries if entry.error), None):
+        raise ValueError(f"{path}, {broken.place}: {broken.error}")
+    return entries
 
 
 def spread(entries: list[Entry], limit: int | None) -> list[Entry]:

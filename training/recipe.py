@@ -10,6 +10,7 @@ from huggingface_hub.errors import StrictDataclassError
 
 from tiips_hf.configuration_tiips import ROLES, TiipsConfig
 from tiips_hf.domains.splits import PAPER_DOMAINS, SPLITS
+from tiips_hf.limits import check_choice
 from tiips_hf.processing_tiips import TiipsProcessor
 
 RECIPES = Path(__file__).parent / "recipes"
@@ -69,10 +70,10 @@ def load_recipe(name: str, **overrides: Any) -> Recipe:
         for model in models.values():
             TiipsConfig(**model.model)  # so that a faulty second model shows before the first is trained
         recipe = Recipe(**settings, models=models)
+        if recipe.domain in PAPER_DOMAINS:  # other domains have splits of their own
+            check_choice("split", recipe.split, SPLITS)
     except KeyError as error:
         raise ValueError(f"{path}: {error} is missing") from None
     except (yaml.YAMLError, StrictDataclassError, TypeError, ValueError, AttributeError) as error:
         raise ValueError(f"{path}: {error}") from None
-    if recipe.domain in PAPER_DOMAINS and recipe.split not in SPLITS:  # other domains have splits of their own
-        raise ValueError(f"{path}: unknown split {recipe.split!r}; choose from {', '.join(SPLITS)}")
     return recipe

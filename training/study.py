@@ -23,7 +23,7 @@ from tiips_hf.domains.splits import SPLITS, check_training_split
 from tiips_hf.files import replacing
 from tiips_hf.pipeline import TiipsPipeline
 from tiips_hf.search import STRATEGIES
-from tiips_hf.task_files import EXEDEC_FILES, Entry, read_entries, spread
+from tiips_hf.task_files import EXEDEC_FILES, Entry, read_test_set, spread
 from tiips_hf.training.recipe import Recipe, load_recipe
 from tiips_hf.training.train import processor_minutes, train
 
@@ -108,11 +108,7 @@ def read_tasks(data: Path, recipe: Recipe, limit: int | None) -> list[Entry]:
     paths = data / recipe.domain / f"{recipe.split}.jsonl", data / EXEDEC_FILES[f"{recipe.domain}-{recipe.split}"]
     if not (path := next(filter(Path.is_file, paths), None)):
         raise ValueError(f"found neither {paths[0]} nor {paths[1]}")
-    if not (entries := spread(list(read_entries(path.read_bytes())), limit)):
-        raise ValueError(f"{path} holds no tasks")
-    if broken := next((entry for entry in entries if entry.error), None):
-        raise ValueError(f"{path}, {broken.place}: {broken.error}")
-    return entries
+    return spread(read_test_set(path), limit)
 
 
 def _score_tasks(pipe: TiipsPipeline, entries: Sequence[Entry], **settings: Any) -> Iterator[dict[str, Any]]:

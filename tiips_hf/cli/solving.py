@@ -29,24 +29,12 @@ from tiips_hf.cli.shared import (
     say,
 )
 from tiips_hf.domains.splits import SPLITS, check_training_split
-from tiips_hf.limits import MAX_TASK_FILE_BYTES
 from tiips_hf.metrics import Score
 from tiips_hf.settings import Settings
-from tiips_hf.task_files import Entry, read_entries, spread
+from tiips_hf.task_files import Entry, read_task_file, spread
 
 if TYPE_CHECKING:
     from tiips_hf.pipeline import TiipsPipeline
-
-
-def _read(tasks: typer.FileBinaryRead) -> list[Entry]:
-    content = bytearray()
-    while block := tasks.read(1 << 20):
-        content += block
-        if len(content) > MAX_TASK_FILE_BYTES:
-            raise ValueError(f"{tasks.name} is larger than the limit of {MAX_TASK_FILE_BYTES:,} bytes; split it")
-    if not (entries := list(read_entries(bytes(content)))):
-        raise ValueError(f"{tasks.name} holds no tasks")
-    return entries
 
 
 def _answers(
@@ -115,7 +103,7 @@ def solve(
     if as_json and python:
         raise ValueError("choose either --json or --python")
     settings, malformed = Settings(strategy, mode, num_beams, max_steps, timeout, bound, masks), False
-    entries = _read(tasks)
+    entries = read_task_file(tasks)
     answered = _answers(entries, pipeline_loader(model, device), model, settings, workers)
     for entry, found in zip(entries, answered, strict=True):
         print(_as_json(found) if as_json else _as_text(entry, found, python), flush=True)
@@ -146,7 +134,7 @@ def evaluate(
         Settings(strategy, mode, num_beams, max_steps, timeout, bound, masks),
         pipeline_loader(model, device),
     )
-    entries = spread(_read(tasks), limit)
+    entries = spread(read_task_file(tasks), limit)
     if split is not None:
         if model is None:
             raise ValueError("--split needs --model: the bundled models have seen every composition")

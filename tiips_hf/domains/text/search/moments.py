@@ -99,24 +99,26 @@ class Moments:
         patterns = (rf"{moment.at.year}\D?0?{moment.at.month}\D?0?{moment.at.day}" for moment in moments)
         return all(map(re.search, patterns, self.targets))
 
+    def _refuted_order(self, option: Option) -> str | None:
+        """The order that fails on more of the column's rows, if the other one fails on no row of its own."""
+        rows = CHECKED_ROWS if len(option.chain) == 1 else CHECKED_ROWS // 100
+        day, month = (
+            self.examples.unreadable((*option.chain, ("date", Name[order])), rows)
+            for order in ("DAY_FIRST", "MONTH_FIRST")
+        )
+        return "DAY_FIRST" if day > month else "MONTH_FIRST" if month > day else None
+
     def _readings(self, texts: Column, options: list[Option]) -> Iterator[tuple[float, Call, Column]]:
         """The orders in which these texts are dates. One that the examples or the column do not show is not guessed."""
         read = {order: found for order in ORDERS if (found := self.examples.apply(("date", Name[order]), texts))}
         costs = dict(ORDERS)
         if "DAY_FIRST" in read and "MONTH_FIRST" in read:
-            rows = CHECKED_ROWS if len(options[0].chain) == 1 else CHECKED_ROWS // 100
-            day, month = (
-                self.examples.unreadable((*options[0].chain, ("date", Name[order])), rows)
-                for order in ("DAY_FIRST", "MONTH_FIRST")
-            )
             # Outputs that put the year first show the order better than one stray date in the column does.
             is_shown = self._stand_year_first(read["DAY_FIRST"]) != self._stand_year_first(read["MONTH_FIRST"])
-            if is_shown or bool(day - month) == bool(month - day):
-                costs |= dict.fromkeys(
-                    ("DAY_FIRST", "MONTH_FIRST"), 0.0 if read["DAY_FIRST"] != read["MONTH_FIRST"] else 9
-                )
-            else:
-                costs |= {"EITHER_ORDER": 9, "DAY_FIRST" if day - month else "MONTH_FIRST": REFUTED}
+            if not is_shown and (refuted := self._refuted_order(options[0])):
+                costs |= {"EITHER_ORDER": 9, refuted: REFUTED}
+            elif read["DAY_FIRST"] == read["MONTH_FIRST"]:
+                costs |= {"DAY_FIRST": 9, "MONTH_FIRST": 9}
         elif "DAY_FIRST" in read or "MONTH_FIRST" in read:
             del read["EITHER_ORDER"]
         elif "YEAR_FIRST" in read:
