@@ -32,7 +32,7 @@ def _drop(layer: "RelativeAttention | FeedForward | Stack", hidden: Tensor) -> T
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, dropout: float) -> Tensor:
-    """Scaled dot-product attention. A CPU is twice as fast with few keys when the softmax runs across the rows."""
+    """Scaled dot-product attention. With few keys, a CPU is up to twice as fast if the softmax runs across rows."""
     if not queries.is_cpu or keys.shape[2] >= FEW_KEYS or queries.shape[2] == 1:
         return F.scaled_dot_product_attention(queries, keys, values, bias, dropout)
     scores = torch.add(bias, queries @ keys.mT, alpha=queries.shape[-1] ** -0.5)
