@@ -22,7 +22,7 @@ from tiips_hf.metrics import predict
 from tiips_hf.model_cards.generate import RESULTS
 from tiips_hf.program import plain
 from tiips_hf.tables.filling import fill_cells
-from tiips_hf.task_files import read_entries
+from tiips_hf.task_files import read_test_set
 from tiips_hf.tasks import Row, read_examples
 
 TEXT_SETS, LIST_SETS = ("prose", "sygus"), ("dreamcoder", "lambdabeam")
@@ -38,7 +38,7 @@ Method = Callable[[list[Row]], Callable[[Row], Any] | None]
 
 
 def read_cases(path: Path) -> list[Case]:
-    return [Case(read_examples(each.record["examples"]), each.held_out) for each in read_entries(path.read_bytes())]
+    return [Case(read_examples(each.record["examples"]), each.held_out) for each in read_test_set(path)]
 
 
 def ours(pipe: TiipsPipeline, mode: str, examples: list[Row]) -> Callable[[Row], Any] | None:

@@ -11,7 +11,7 @@ import typer
 from tiips_hf import get_domain
 from tiips_hf.domains.splits import PAPER_DOMAINS, SPLITS
 from tiips_hf.dsl import Step
-from tiips_hf.task_files import read_entries
+from tiips_hf.task_files import read_test_set
 
 
 def operations_apart(first: list[tuple[Step, ...]], second: list[tuple[Step, ...]]) -> float:
@@ -24,7 +24,7 @@ def main(data: Annotated[Path, typer.Argument(help="A folder of DOMAIN/SPLIT.jso
     print("| Split | Mean length | Official | Operations apart | Between our seeds |")
     for domain in map(get_domain, PAPER_DOMAINS):
         for split in SPLITS:
-            entries = read_entries((data / domain.name / f"{split}.jsonl").read_bytes())
+            entries = read_test_set(data / domain.name / f"{split}.jsonl")
             official = [domain.parse(entry.record["program"])[0] for entry in entries]
             ours, again = ([domain.sample(rng, split, False).steps for _ in official] for rng in map(Random, (0, 1)))
             lengths = (f"{fmean(map(len, programs)):.2f}" for programs in (ours, official))
