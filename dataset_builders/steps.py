@@ -82,7 +82,7 @@ class SampledSteps:
     final_target_share: float = 1.0
     fewer_examples_share: float = 0.0  # of tasks that lose some examples, as people give fewer than the benchmark
     excerpt_share: float = 0.0  # of tasks that are cut down to a run of their steps, so that no step has a fixed place
-    later_step_share: float = 0.0  # of unguided rows that ask for a later operation first, so that no order is learnt
+    later_step_share: float = 0.0  # of unguided rows that ask for a later operation first, if the split allows it
 
     def __post_init__(self) -> None:
         self._block: tuple[int, list[StepRow]] = (-1, [])
@@ -110,9 +110,9 @@ class SampledSteps:
             for now, row in enumerate(step_rows(domain, trace, self.final_target_share, rng)):
                 can_move = self.later_step_share and not row.guided and now + 1 < len(trace.steps)
                 if can_move and rng.random() < self.later_step_share:
-                    step = domain.pull_forward(trace, rng.randrange(now + 1, len(trace.steps)), now, rng)
-                    result = domain.execute(step, row.state, domain.benchmark_bound)
-                    if result is not None and result not in row.state.variables:
+                    step = domain.pull_forward(trace, rng.randrange(now + 1, len(trace.steps)), now, self.split, rng)
+                    result = step and domain.execute(step, row.state, domain.benchmark_bound)
+                    if step and result and result not in row.state.variables:
                         row = row._replace(step=step, subgoal=result)
                 rows.append(row)
         return rows

@@ -1,12 +1,13 @@
 """The splits, judged from the programs' text alone."""
 
 import re
-from itertools import pairwise
+from itertools import combinations, pairwise
 from random import Random
 
 import pytest
 
 from tiips_hf import get_domain
+from tiips_hf.dataset_builders.steps import SampledSteps
 from tiips_hf.domains.splits import SPLITS
 
 FIRST_CONCEPT = {"lists": "Filter|Count|ZipWith|Scanl1", "strings": "SubStr|GetSpan|GetToken|GetUpto|GetFrom"}
@@ -39,6 +40,40 @@ def texts(domain, trace):
 def test_training_side_never_has_what_the_test_side_holds_out(domain, split):
     assert not any(is_held_out(domain.name, split, texts(domain, trace)) for trace in sample(domain, split, True, 1500))
     assert all(is_held_out(domain.name, split, texts(domain, trace)) for trace in sample(domain, split, False, 12))
+
+
+@pytest.mark.parametrize("split", SPLITS[1:])
+def test_no_excerpt_is_held_out(domain, split):
+    rng = Random(0)
+    for trace in sample(domain, split, True, 150):
+        start = rng.randrange(len(trace.steps))
+        excerpt = domain.excerpt(trace, start, rng.randint(start + 1, len(trace.steps)))
+        assert domain.trace(excerpt.steps, excerpt.inputs) == excerpt
+        assert not is_held_out(domain.name, split, texts(domain, excerpt))
+
+
+@pytest.mark.parametrize("split", SPLITS[1:])
+def test_no_later_step_begins_a_held_out_program(split):
+    domain, rng, moved = get_domain("lists"), Random(0), 0
+    for trace in sample(domain, split, True, 150):
+        steps = texts(domain, trace)
+        for now, later in combinations(range(len(steps)), 2):
+            if label := domain.pull_forward(trace, later, now, split, rng):
+                opening = domain.format_steps([*trace.steps[:now], label], len(trace.inputs))
+                assert not is_held_out("lists", split, opening + steps[now:later] + steps[later + 1 :])
+                moved += 1
+    assert moved > 100
+
+
+def test_a_later_step_changes_the_label_and_never_the_task():
+    """The first task of a block is drawn before any label is, so both streams have it."""
+    moved = 0
+    for seed in range(40):
+        plain, row = (SampledSteps("lists", "length", seed, later_step_share=share)[0] for share in (0, 1))
+        assert (row.state, row.target) == (plain.state, plain.target)
+        assert get_domain("lists").execute(row.step, row.state) == row.subgoal
+        moved += row.step != plain.step
+    assert moved > 20
 
 
 @pytest.mark.parametrize(

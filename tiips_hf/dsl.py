@@ -229,8 +229,11 @@ class Domain(ABC):
         """Steps `start` to `end` of a program, as a task of their own."""
         raise ValueError(f"the {self.name} domain has no excerpts")
 
-    def pull_forward(self, trace: Trace, later: int, now: int, rng: Random) -> Step:
-        """The operation of step `later`, on what its arguments stem from before step `now`. It may well fail."""
+    def pull_forward(self, trace: Trace, later: int, now: int, split: str, rng: Random) -> Step | None:
+        """The operation of step `later`, on what its arguments stem from before step `now`. It may well fail.
+
+        None if the split holds out that order.
+        """
         raise ValueError(f"the {self.name} domain cannot move steps")
 
     def for_split(self, split: str | None) -> "Domain":

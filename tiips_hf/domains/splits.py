@@ -34,6 +34,10 @@ class Split(NamedTuple):
     train: Side
     test: Side
 
+    def can_replace(self, operation: int, other: int) -> bool:
+        """Whether the training side allows `operation` wherever it allows `other`."""
+        return all(mask >> operation & 1 for plan in self.train for mask in plan.allowed if mask >> other & 1)
+
 
 def evenly(shortest: int, longest: int) -> dict[int, float]:
     """Lengths, with equal odds."""

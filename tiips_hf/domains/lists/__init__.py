@@ -133,7 +133,7 @@ class ListDomain(Domain):
         columns, arity = tuple([variables[slot] for slot in slots]), len(slots) - len(steps)
         return Trace(columns[:arity], steps, columns[arity:])
 
-    def pull_forward(self, trace: Trace, later: int, now: int, rng: Random) -> Step:
+    def pull_forward(self, trace: Trace, later: int, now: int, split: str, rng: Random) -> Step | None:
         arity, variables = len(trace.inputs), trace.inputs + trace.results
         statements = syntax.to_statements(trace.steps, arity)
 
@@ -145,6 +145,8 @@ class ListDomain(Domain):
             )
 
         code, a, b = statements[later]
+        if not sampling.SPLITS[split].can_replace(code, statements[now][0]):
+            return None
         first = origin(a)
         return syntax.to_step(code, first, first if a == b else origin(b), arity + now)
 
