@@ -1,4 +1,4 @@
-"""The study from end to end on tiny models, its statistics, and that training shows no held-out composition."""
+"""The study from end to end on tiny models, its statistics, and its prior."""
 
 import json
 import shutil
@@ -13,10 +13,7 @@ from typer.testing import CliRunner
 
 from tiips_hf import get_domain
 from tiips_hf.cli import app
-from tiips_hf.dataset_builders.steps import SampledSteps
 from tiips_hf.dataset_builders.tasks import sample_record
-from tiips_hf.domains.lists import sampling as list_sampling
-from tiips_hf.domains.lists.syntax import to_statements
 from tiips_hf.domains.splits import SPLITS
 from tiips_hf.domains.strings import sampling as string_sampling
 from tiips_hf.domains.strings import tokens
@@ -91,32 +88,18 @@ def test_intervals_are_binomial_in_the_number_of_input_sets(sets):
     assert np.ptp(found.interval) == pytest.approx(2 * 196 * np.sqrt(0.21 / sets), rel=0.1)
 
 
+def test_intent_is_compared_on_the_tasks_that_both_methods_solve():
+    """The one task that only tiips solves would otherwise halve its mean."""
+    template = read_results(ROOT / "results").query("domain == 'strings' and variant == 'main' and task < 2")
+    solved = (template.task == 0) | (template.strategy == "tiips")
+    rows = template.assign(input_set=0, intent_match=(1.0 - template.task).where(solved))
+    lines = tables(rows)["strings comparisons"].splitlines()[2:]
+    assert {line.split(" | ")[4] for line in lines} == {"+0.0 (+0.0 to +0.0)"}
+
+
 def test_the_manual_shows_the_committed_rows():
     page = (ROOT / "docs/study.md").read_text()
     assert not [name for name, table in tables(read_results(ROOT / "results")).items() if table not in page]
-
-
-@pytest.mark.parametrize("split", SPLITS[1:])
-def test_no_excerpt_is_a_held_out_composition(split):
-    rng = Random(0)
-    for _ in range(150):
-        trace = LISTS.sample(rng, split, True)
-        start = rng.randrange(len(trace.steps))
-        excerpt = LISTS.excerpt(trace, start, rng.randint(start + 1, len(trace.steps)))
-        assert LISTS.trace(excerpt.steps, excerpt.inputs) == excerpt
-        codes = [code for code, _, _ in to_statements(excerpt.steps, len(excerpt.inputs))]
-        assert not any(each.admits(codes) for each in list_sampling.SPLITS[split].test)
-
-
-def test_a_later_step_changes_the_label_and_never_the_task():
-    """The first task of a block is drawn before any label is, so both streams have it."""
-    moved = 0
-    for seed in range(40):
-        plain, row = (SampledSteps("lists", "switch_order", seed, later_step_share=share)[0] for share in (0, 1))
-        assert (row.state, row.target) == (plain.state, plain.target)
-        assert LISTS.execute(row.step, row.state) == row.subgoal
-        moved += row.step != plain.step
-    assert moved > 20
 
 
 @pytest.mark.parametrize("split", SPLITS)

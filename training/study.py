@@ -27,7 +27,7 @@ from tiips_hf.task_files import EXEDEC_FILES, Entry, read_test_set, spread
 from tiips_hf.training.recipe import Recipe, load_recipe
 from tiips_hf.training.train import processor_minutes, train
 
-MAIN = "main"
+MAIN, CONTROL = "main", "control"
 ABLATED_DOMAIN, ABLATED_SPLIT = "lists", "switch_order"
 ABLATION_SHARE = 0.25  # of the training steps; the ablations have a control of their own
 GENERATE = [("generate", strategy) for strategy in STRATEGIES]
@@ -45,7 +45,7 @@ class Ablation(NamedTuple):
 
 
 ABLATIONS = {
-    "control": Ablation({}, {}, {}),
+    CONTROL: Ablation({}, {}, {}),
     "no_masks": Ablation({}, {}, {"masks": False}),
     "no_final_targets": Ablation({}, {"synthesizer": {"final_target_share": 0.0}}, {}),
     "no_features": Ablation({"features": False}, {}, {}),

@@ -1,7 +1,7 @@
 """The study's tables, from its result rows."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from tiips_hf.configuration_tiips import ROLES
 from tiips_hf.domains.splits import SPLITS
 from tiips_hf.markdown import table
-from tiips_hf.training.study import ABLATED_DOMAIN, ABLATED_METHODS, ABLATED_SPLIT, ABLATIONS, MAIN, METHODS
+from tiips_hf.training.study import ABLATED_DOMAIN, ABLATED_METHODS, ABLATED_SPLIT, ABLATIONS, CONTROL, MAIN, METHODS
 
 RESAMPLES = 2_000
 MEAN = "mean"  # of the five generalisation splits
@@ -23,6 +23,13 @@ PUBLISHED = {
     ("strings", "baseline"): (10.3, 0.0, 4.9, 9.7, 1.9, 12.8, 5.9),
     ("strings", "exedec"): (95.4, 90.2, 98.3, 96.7, 86.6, 62.4, 86.9),
     ("strings", "tiips"): (95.5, 90.3, 98.4, 96.7, 87.2, 62.6, 87.0),
+}
+# Guidance calls, from the same source, with our mean of them.
+PUBLISHED_CALLS = {
+    ("lists", "exedec"): (3.0, 6.0, 4.4, 4.4, 3.7, 5.1, 4.7),
+    ("lists", "tiips"): (1.7, 5.6, 2.1, 1.5, 1.0, 2.2, 2.5),
+    ("strings", "exedec"): (5.5, 8.4, 4.1, 4.1, 4.0, 3.4, 4.8),
+    ("strings", "tiips"): (5.1, 8.0, 3.3, 3.1, 3.5, 2.8, 4.1),
 }
 PUBLISHED_COMPUTE = {"lists": "5 hours on 8 TPUs", "strings": "a day on 8 TPUs"}
 PERCENTAGES = ("fit", "right", "intent_match", "syntactic_overlap")
@@ -84,12 +91,25 @@ def _by_split(rows: pd.DataFrame, methods: Iterable[Method], measure: str, form:
     ]
 
 
+def _published(figures: dict[tuple[str, str], Any], domain: str) -> list[list[str]]:
+    return [
+        [f"published {name}", *map(str, by_split)] for (of, name), by_split in reversed(figures.items()) if of == domain
+    ]
+
+
+def _compare(
+    rows: pd.DataFrame, measure: str, first: Method, second: Method, operation: Callable[..., Any]
+) -> Estimate:
+    both = [of_method(rows, method).set_index(["split", "seed", "task"]) for method in (first, second)]
+    if measure == "intent_match":  # of solved tasks only, so a method would otherwise lose by solving harder ones
+        shared = both[0][measure].dropna().index.intersection(both[1][measure].dropna().index)
+        both = [own.assign(**{measure: own[measure].where(own.index.isin(shared))}) for own in both]
+    return _combine(operation, *(estimate(own.reset_index(), measure, MEAN) for own in both))
+
+
 def _answers(rows: pd.DataFrame) -> list[Sequence[str]]:
     """Paired comparisons, on the mean of the generalisation splits."""
-
-    def compare(measure: str, first: Method, second: Method, operation: Callable[..., Any]) -> Estimate:
-        return _combine(operation, *(estimate(of_method(rows, method), measure, MEAN) for method in (first, second)))
-
+    compare = partial(_compare, rows)
     lines: list[Sequence[str]] = []
     for mode in ("generate", "rank"):
         rivals = [(mode, "baseline"), (mode, "exedec")] + [METHODS[-1]] * (mode == "rank")
@@ -105,10 +125,12 @@ def _answers(rows: pd.DataFrame) -> list[Sequence[str]]:
 
 def _ablations(rows: pd.DataFrame) -> list[Sequence[str]]:
     rows = rows[(rows.split == ABLATED_SPLIT) & (rows.seed == 0)]
-    return [
-        [variant, *(estimate(of_method(rows, each, variant), "fit", ABLATED_SPLIT).text() for each in ABLATED_METHODS)]
-        for variant in ABLATIONS
-    ]
+
+    def cells(variant: str, method: Method) -> tuple[str, str]:
+        own, control = (estimate(of_method(rows, method, each), "fit", ABLATED_SPLIT) for each in (variant, CONTROL))
+        return own.text(), "-" if variant == CONTROL else _combine(np.subtract, own, control).text("+.1f")
+
+    return [[variant, *(cell for each in ABLATED_METHODS for cell in cells(variant, each))] for variant in ABLATIONS]
 
 
 def _compute(rows: pd.DataFrame) -> list[Sequence[str]]:
@@ -137,11 +159,11 @@ def tables(rows: pd.DataFrame) -> dict[str, str]:
     }
     guided = [method for method in METHODS if method[1] in ("tiips", "exedec")]
     for domain, own in rows.groupby("domain"):
-        published = [[f"published {name}", *map(str, fits)] for (of, name), fits in PUBLISHED.items() if of == domain]
         by_split = {
-            "fit": published[::-1] + _by_split(own, METHODS, "fit"),
+            "fit": _published(PUBLISHED, str(domain)) + _by_split(own, METHODS, "fit"),
             "right": _by_split(own, METHODS, "right"),
-            "calls when solved": _by_split(own, guided, "calls_when_solved", ".2f"),
+            "calls when solved": _published(PUBLISHED_CALLS, str(domain))
+            + _by_split(own, guided, "calls_when_solved", ".2f"),
             "calls on all tasks": _by_split(own, guided, "guidance_calls", ".2f"),
             "milliseconds": _by_split(own, METHODS, "milliseconds", ".0f"),
         }
@@ -157,5 +179,6 @@ def tables(rows: pd.DataFrame) -> dict[str, str]:
         ]
         found[f"{domain} comparisons"] = table(header, _answers(own))
         if domain == ABLATED_DOMAIN:
-            found["ablations"] = table([f"Fit on {ABLATED_SPLIT}", *map(label, ABLATED_METHODS)], _ablations(own))
+            columns = (name for method in ABLATED_METHODS for name in (label(method), "against the control"))
+            found["ablations"] = table([f"Fit on {ABLATED_SPLIT}", *columns], _ablations(own))
     return found
