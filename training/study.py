@@ -30,6 +30,7 @@ from tiips_hf.training.train import processor_minutes, train
 MAIN, CONTROL = "main", "control"
 ABLATED_DOMAIN, ABLATED_SPLIT = "lists", "switch_order"
 ABLATION_SHARE = 0.25  # of the training steps; the ablations have a control of their own
+ABLATION_TASKS = 500
 GENERATE = [("generate", strategy) for strategy in STRATEGIES]
 METHODS = [*GENERATE, *(("rank", strategy) for strategy in STRATEGIES), ("exhaustive", "none")]
 
@@ -104,11 +105,12 @@ def plan(seeds: dict[str, int], recipes: dict[str, str]) -> list[Run]:
     return runs
 
 
-def read_tasks(data: Path, recipe: Recipe, limit: int | None) -> list[Entry]:
+def read_tasks(data: Path, run: Run, limit: int | None) -> list[Entry]:
+    recipe = run.recipe
     paths = data / recipe.domain / f"{recipe.split}.jsonl", data / EXEDEC_FILES[f"{recipe.domain}-{recipe.split}"]
     if not (path := next(filter(Path.is_file, paths), None)):
         raise ValueError(f"found neither {paths[0]} nor {paths[1]}")
-    return spread(read_test_set(path), limit)
+    return spread(spread(read_test_set(path), limit), None if run.variant == MAIN else ABLATION_TASKS)
 
 
 def _score_tasks(pipe: TiipsPipeline, entries: Sequence[Entry], **settings: Any) -> Iterator[dict[str, Any]]:
@@ -176,7 +178,7 @@ def run_study(
     runs: Sequence[Run], data: Path, results: Path, checkpoints: Path, limit: int | None = None, device: str = "cpu"
 ) -> list[Run]:
     """Finish the runs, and return those that another process is working on."""
-    tasks = [read_tasks(data, run.recipe, limit) for run in runs]  # a missing file shows before hours of training
+    tasks = [read_tasks(data, run, limit) for run in runs]  # a missing file shows before hours of training
     results.mkdir(parents=True, exist_ok=True)
     taken = list(runs)
     for run, entries in zip(runs, tasks, strict=True):
