@@ -83,6 +83,7 @@ class SampledSteps:
     fewer_examples_share: float = 0.0  # of tasks that lose some examples, as people give fewer than the benchmark
     excerpt_share: float = 0.0  # of tasks that are cut down to a run of their steps, so that no step has a fixed place
     later_step_share: float = 0.0  # of unguided rows that ask for a later operation first, if the split allows it
+    large_input_share: float = 0.0  # of tasks whose program is run on larger inputs than the benchmark's
 
     def __post_init__(self) -> None:
         self._block: tuple[int, list[StepRow]] = (-1, [])
@@ -100,19 +101,29 @@ class SampledSteps:
         domain, rng = get_domain(self.domain), Random(f"train/{self.seed}/{number}")
         rows: list[StepRow] = []
         while len(rows) < BLOCK_SIZE:
-            trace = domain.sample(rng, self.split, train=True)
-            if self.excerpt_share and len(trace.steps) > 2 and rng.random() < self.excerpt_share:
-                size = rng.randrange(2, len(trace.steps))
-                start = rng.randrange(len(trace.steps) - size + 1)
-                trace = domain.excerpt(trace, start, start + size)
-            if rng.random() < self.fewer_examples_share:
-                trace = with_fewer_examples(trace, rng.randrange(1, domain.num_examples))
+            trace = self._sample_trace(domain, rng)
             for now, row in enumerate(step_rows(domain, trace, self.final_target_share, rng)):
-                can_move = self.later_step_share and not row.guided and now + 1 < len(trace.steps)
-                if can_move and rng.random() < self.later_step_share:
-                    step = domain.pull_forward(trace, rng.randrange(now + 1, len(trace.steps)), now, self.split, rng)
-                    result = step and domain.execute(step, row.state, domain.benchmark_bound)
-                    if step and result and result not in row.state.variables:
-                        row = row._replace(step=step, subgoal=result)
-                rows.append(row)
+                rows.append(self._with_later_step(domain, trace, now, row, rng) or row)
         return rows
+
+    def _sample_trace(self, domain: Domain, rng: Random) -> Trace:
+        """A share of 0 draws no number, so that a new setting leaves the rows of older recipes as they were."""
+        trace = domain.sample(rng, self.split, train=True)
+        if self.large_input_share and rng.random() < self.large_input_share:
+            trace = domain.enlarge(trace, rng)
+        if self.excerpt_share and len(trace.steps) > 2 and rng.random() < self.excerpt_share:
+            size = rng.randrange(2, len(trace.steps))
+            start = rng.randrange(len(trace.steps) - size + 1)
+            trace = domain.excerpt(trace, start, start + size)
+        if rng.random() < self.fewer_examples_share:
+            trace = with_fewer_examples(trace, rng.randrange(1, domain.num_examples))
+        return trace
+
+    def _with_later_step(self, domain: Domain, trace: Trace, now: int, row: StepRow, rng: Random) -> StepRow | None:
+        can_move = self.later_step_share and not row.guided and now + 1 < len(trace.steps)
+        if not can_move or rng.random() >= self.later_step_share:
+            return None
+        if not (step := domain.pull_forward(trace, rng.randrange(now + 1, len(trace.steps)), now, self.split, rng)):
+            return None
+        result = domain.execute(step, row.state, domain.benchmark_bound)
+        return row._replace(step=step, subgoal=result) if result and result not in row.state.variables else None

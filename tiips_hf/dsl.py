@@ -229,6 +229,10 @@ class Domain(ABC):
         """Steps `start` to `end` of a program, as a task of their own."""
         raise ValueError(f"the {self.name} domain has no excerpts")
 
+    def enlarge(self, trace: Trace, rng: Random) -> Trace:
+        """The same program on larger inputs, or as it was if it fails on those."""
+        raise ValueError(f"the {self.name} domain has no larger inputs")
+
     def pull_forward(self, trace: Trace, later: int, now: int, split: str, rng: Random) -> Step | None:
         """The operation of step `later`, on what its arguments stem from before step `now`. It may well fail.
 

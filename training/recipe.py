@@ -9,6 +9,7 @@ import yaml
 from huggingface_hub.errors import StrictDataclassError
 
 from tiips_hf.configuration_tiips import ROLES, TiipsConfig
+from tiips_hf.dataset_builders.steps import SampledSteps
 from tiips_hf.domains.splits import PAPER_DOMAINS, SPLITS
 from tiips_hf.limits import check_choice
 from tiips_hf.processing_tiips import TiipsProcessor
@@ -31,6 +32,7 @@ class ModelRecipe:
     fewer_examples_share: float = 0.0
     excerpt_share: float = 0.0
     later_step_share: float = 0.0
+    large_input_share: float = 0.0
     muon: bool = False
 
     def __post_init__(self) -> None:
@@ -52,6 +54,10 @@ class Recipe:
 
     def processor(self) -> TiipsProcessor:
         return TiipsProcessor(self.domain, self.features, history=self.history)
+
+    def rows(self, role: str) -> SampledSteps:
+        shares = {name: value for name, value in vars(self.models[role]).items() if name.endswith("_share")}
+        return SampledSteps(self.domain, self.split, f"{self.seed}/{role}", **shares)
 
 
 def load_recipe(name: str, **overrides: Any) -> Recipe:

@@ -25,7 +25,7 @@ from tiips_hf.pipeline import TiipsPipeline
 from tiips_hf.search import STRATEGIES
 from tiips_hf.task_files import EXEDEC_FILES, Entry, read_test_set, spread
 from tiips_hf.training.recipe import Recipe, load_recipe
-from tiips_hf.training.train import processor_minutes, train
+from tiips_hf.training.train import minutes_spent, train
 
 MAIN, CONTROL = "main", "control"
 ABLATED_DOMAIN, ABLATED_SPLIT = "lists", "switch_order"
@@ -35,6 +35,8 @@ GENERATE = [("generate", strategy) for strategy in STRATEGIES]
 METHODS = [*GENERATE, *(("rank", strategy) for strategy in STRATEGIES), ("exhaustive", "none")]
 
 ABLATED_METHODS = [("generate", "tiips"), ("generate", "baseline")]
+
+Row = dict[str, Any]
 
 
 class Ablation(NamedTuple):
@@ -113,19 +115,26 @@ def read_tasks(data: Path, run: Run, limit: int | None) -> list[Entry]:
     return spread(spread(read_test_set(path), limit), None if run.variant == MAIN else ABLATION_TASKS)
 
 
-def _score_tasks(pipe: TiipsPipeline, entries: Sequence[Entry], **settings: Any) -> Iterator[dict[str, Any]]:
+def _score_tasks(
+    pipe: TiipsPipeline, entries: Sequence[Entry], known: dict[int, Row], **settings: Any
+) -> Iterator[Row]:
     input_sets: dict[str, int] = {}
-    answered = answers(entries, lambda _: pipe, pipe.processor.domain, scored=True, workers=1, **settings)
+    unknown = [entry for number, entry in enumerate(entries) if number not in known]
+    answered = answers(unknown, lambda _: pipe, pipe.processor.domain, scored=True, workers=1, **settings)
     for number, entry in enumerate(entries):
+        inputs = json.dumps([example["input"] for example in entry.record["examples"]])
+        input_set = input_sets.setdefault(inputs, len(input_sets))
+        if number in known:
+            yield known[number]
+            continue
         started = time.process_time()  # unlike the clock, it leaves out the other runs on this machine
         found = next(answered)
         seconds = time.process_time() - started
         if found.score is None:
             raise ValueError(found.result.reason)
-        inputs = json.dumps([example["input"] for example in entry.record["examples"]])
         yield {
             "task": number,
-            "input_set": input_sets.setdefault(inputs, len(input_sets)),
+            "input_set": input_set,
             **found.score._asdict(),
             "guidance_calls": found.result.guidance_calls,
             "solved_by": found.result.solved_by or "none",
@@ -136,11 +145,24 @@ def _score_tasks(pipe: TiipsPipeline, entries: Sequence[Entry], **settings: Any)
 
 def _finished_rows(run: Run, path: Path, tasks: int) -> pd.DataFrame:
     if not path.exists():
-        return pd.DataFrame(columns=["mode", "strategy"])
+        return pd.DataFrame(columns=["task", "mode", "strategy", "guidance_calls", "solved_by"])
     rows = pd.read_parquet(path)
     if set(rows.recipe) != {run.digest} or rows.task.nunique() != tasks:
         raise ValueError(f"{path} comes from another recipe or number of tasks; choose another results folder")
     return rows
+
+
+def _same_searches(run: Run, method: tuple[str, str], rows: pd.DataFrame, results: Path) -> dict[int, Row]:
+    """By task, the finished rows whose search was the very one that this method would make."""
+    mode, strategy = method
+    if mode == "exhaustive":  # it reads no model, so one seed serves all
+        seeds = map(pd.read_parquet, sorted(results.glob(f"{run.recipe.domain}-{run.recipe.split}-*.parquet")))
+        found = (other[other["mode"] == mode] for other in seeds if other.task.nunique() == rows.task.nunique())
+        same = next(filter(len, found), rows[:0])
+    else:  # until it asks for guidance, tiips is the baseline; and `rank` starts with the finisher in any strategy
+        same = rows[(rows["mode"] == mode) & (rows.strategy == "tiips") & (rows.guidance_calls == 0)]
+        same = same if strategy == "baseline" else same[same.solved_by == "finisher"]
+    return {row["task"]: row for row in same.to_dict("records")}  # type: ignore[misc]
 
 
 def _complete(run: Run, entries: Sequence[Entry], path: Path, folder: Path, device: str) -> None:
@@ -160,13 +182,15 @@ def _complete(run: Run, entries: Sequence[Entry], path: Path, folder: Path, devi
         "training_split": pipe.model.config.synthesizer.training_split,
     }
     for role, model in run.recipe.models.items():
-        facts[f"{role}_minutes"] = processor_minutes(folder / role)
+        facts[f"{role}_minutes"] = minutes_spent(folder / role, "processor")
+        facts[f"{role}_gpu_minutes"] = minutes_spent(folder / role, "gpu")
         facts[f"{role}_rows"] = model.training["max_steps"] * model.training["per_device_train_batch_size"]
         facts[f"{role}_parameters"] = getattr(pipe.model, role).num_parameters()
     settings = {"bound": pipe.processor.language.benchmark_bound, "timeout": float("inf")} | run.settings
     for mode, strategy in methods:
         chosen = settings | {"mode": mode} | ({} if mode == "exhaustive" else {"strategy": strategy})
-        progress = tqdm(_score_tasks(pipe, entries, **chosen), f"{run.name} {mode} {strategy}", len(entries))
+        known = _same_searches(run, (mode, strategy), rows, path.parent)
+        progress = tqdm(_score_tasks(pipe, entries, known, **chosen), f"{run.name} {mode} {strategy}", len(entries))
         scored = pd.DataFrame(progress).assign(mode=mode, strategy=strategy, **facts)
         scored = scored.astype(dict.fromkeys(("fit", "right", "intent_match", "syntactic_overlap"), "float32"))
         rows = pd.concat([rows, scored], ignore_index=True) if len(rows) else scored

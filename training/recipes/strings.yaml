@@ -1,4 +1,4 @@
-# The second stage of tiips-strings, about as long as the first: tiips train strings --init runs/strings-warmup
+# tiips-strings. It is sized for a GPU.
 domain: strings
 split: in_distribution
 features: true
@@ -21,14 +21,14 @@ synthesizer:
     example_stride: 1000
     separator_opens_example: true
   training: &training
-    max_steps: 3800
-    per_device_train_batch_size: 64
+    max_steps: 14000
+    per_device_train_batch_size: 1024
     learning_rate: 4.0e-3
     lr_scheduler_type: linear
-    warmup_steps: 50
+    warmup_steps: 100
     adam_beta2: 0.98
     weight_decay: 0.03
-    bf16: true  # twice as fast on CPUs that have it
+    bf16: true
 
 subgoal_model:
   fewer_examples_share: 0.05
@@ -41,5 +41,5 @@ subgoal_model:
     num_hidden_layers: 2
   training:
     <<: *training
-    max_steps: 2500
-    per_device_train_batch_size: 32
+    max_steps: 6000
+    per_device_train_batch_size: 512

@@ -9,7 +9,7 @@ from random import Random
 import numpy as np
 
 from tiips_hf.domains.lists import features, kernels, sampling, syntax
-from tiips_hf.domains.lists.inputs import BOUND, sample_columns
+from tiips_hf.domains.lists.inputs import BOUND, LARGER, sample_columns
 from tiips_hf.domains.lists.kernels import LIMIT, MAX_VARIABLES, SCRATCH
 from tiips_hf.domains.lists.memory import load, unpack
 from tiips_hf.domains.lists.syntax import CLOSE, EQUALS, HEADS, LARGEST_TOKEN, NEWEST, OPEN, OPERATIONS, ZERO
@@ -18,6 +18,7 @@ from tiips_hf.dsl import EOS, SEPARATOR, Column, Domain, Rung, State, Step, Trac
 from tiips_hf.limits import check_size
 
 MAX_LENGTH = 10_000
+ENLARGING_TRIES = 3
 NUMBERS = range(ZERO - LARGEST_TOKEN, ZERO + LARGEST_TOKEN + 1)
 
 
@@ -132,6 +133,14 @@ class ListDomain(Domain):
         slots, steps = _needed(trace.steps[start:end], len(trace.inputs) + start, set())
         columns, arity = tuple([variables[slot] for slot in slots]), len(slots) - len(steps)
         return Trace(columns[:arity], steps, columns[arity:])
+
+    def enlarge(self, trace: Trace, rng: Random) -> Trace:
+        types = [type(column[0]) for column in trace.inputs]
+        for _ in range(ENLARGING_TRIES):
+            larger = self.trace(trace.steps, sample_columns(rng, types, self.num_examples, rng.choice(LARGER)))
+            if len({*larger.inputs, *larger.results}) == len(types) + len(trace.steps):  # each step runs, and matters
+                return larger
+        return trace
 
     def pull_forward(self, trace: Trace, later: int, now: int, split: str, rng: Random) -> Step | None:
         arity, variables = len(trace.inputs), trace.inputs + trace.results

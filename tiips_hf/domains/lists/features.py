@@ -14,7 +14,8 @@ from tiips_hf.dsl import Column, FeatureShape, Query
 from tiips_hf.jit import compiled, leaf
 
 VISIBLE_VARIABLES = 6  # the newest ones
-VISIBLE_POSITIONS = 12
+VISIBLE_POSITIONS = 12  # have a token each
+DESCRIBED_POSITIONS = 256  # count in the features, such as sums, last items and lengths
 NUMBER = 2 * LARGEST_TOKEN + 2
 STATE_FEATURES = FeatureShape(1, (8, 8, 8, 4, 16, 32, 16, 4, 32, 8, NUMBER, NUMBER, NUMBER))
 # Row 0 describes the goal itself, and row 1 + age a variable.
@@ -148,7 +149,7 @@ def describe(
                     order,
                 )
                 describe_variable(values, row, e, count, out)
-            for j in range(values.shape[2]):
+            for j in range(goal_ids.shape[1]):
                 if j <= abs(m) and not goal_ids[e, j]:
                     number = ZERO + clip(values[0, e, j], LARGEST_TOKEN) - LARGEST_TOKEN - 1
                     goal_ids[e, j] = (EQUALS if n == SCALAR else OPEN) if j == 0 else number if j <= abs(n) else CLOSE
@@ -179,6 +180,8 @@ def describe_all(
             for e in range(columns.shape[1]):
                 for i in range(columns.shape[2]):
                     values[row, e, i] = columns[rows[q, row], e, i]
+                if facts[q, 2]:  # a decoded subgoal is cut short, so its state must be too
+                    values[row, e, 0] = min(values[row, e, 0], VISIBLE_POSITIONS)
         describe(values, facts[q], state_ids[q], state_features[q], goal_ids[q], goal_features[q])
 
 
@@ -190,12 +193,12 @@ def featurize(queries: Sequence[Query]) -> tuple[np.ndarray, np.ndarray, np.ndar
         row = [numbering.setdefault(column, len(numbering)) for column in (goal, *visible)]
         rows.append(row + [0] * (VISIBLE_VARIABLES - len(visible)))
         facts.append((len(visible), len(state.variables) - state.arity, guided))
-    examples, width = len(queries[0].goal), min(width_of(list(numbering)), VISIBLE_POSITIONS)
+    examples, width = len(queries[0].goal), min(width_of(list(numbering)), DESCRIBED_POSITIONS)
     columns = np.array([pack(column, width) for column in numbering], np.int64).reshape(-1, examples, width + 1)
     np.minimum(columns[..., 0], width, out=columns[..., 0])
 
     state_ids = np.zeros((len(queries), examples, max(count for count, _, _ in facts)), np.int64)
-    goal_ids = np.zeros((len(queries), examples, width + 1), np.int64)
+    goal_ids = np.zeros((len(queries), examples, min(width, VISIBLE_POSITIONS) + 1), np.int64)
     arrays = state_ids, STATE_FEATURES.zeros(state_ids), goal_ids, GOAL_FEATURES.zeros(goal_ids)
     describe_all(columns, np.array(rows), np.array(facts, np.int64), *arrays)
     return arrays
