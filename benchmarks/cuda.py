@@ -1,4 +1,4 @@
-"""Whether CUDA gives the CPU's programs, and how fast a batch runs on each: python -m benchmarks.cuda [TASKS]"""
+"""Whether CUDA gives the CPU's programs, and how fast a batch runs on each: python -m benchmarks.cuda TASKS"""
 
 import sys
 import time
@@ -27,6 +27,5 @@ def compare(name: str, count: int) -> list[list[str]]:
 
 
 if __name__ == "__main__":
-    count, names = int(sys.argv[1]), sys.argv[2:] or SPLITS
     header = ["Tasks", "Mode", "Same program", "Tasks/s on one core", "Tasks/s on CUDA"]
-    print(table(header, [line for name in names for line in compare(name, count)]))
+    print(table(header, [line for name in SPLITS for line in compare(name, int(sys.argv[1]))]))

@@ -15,7 +15,7 @@ def test_models_in_lockstep_learn_what_trainer_teaches_each_alone(recipe_file, t
         for seed, split in enumerate(("length", "switch_order"))
     ]
     for role in ROLES:
-        train_in_lockstep(jobs, role, workers=0, compiled=False)
+        train_in_lockstep(jobs, role, workers=0)
     for recipe, output in jobs:
         assert train(recipe, output, minutes=0) == dict.fromkeys(ROLES, 0)
         train(recipe, tmp_path / f"alone-{recipe.seed}")

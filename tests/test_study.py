@@ -11,7 +11,7 @@ import pytest
 from filelock import FileLock
 from typer.testing import CliRunner
 
-from tiips_hf import get_domain
+from tiips_hf import TiipsPipeline, get_domain
 from tiips_hf.cli import app
 from tiips_hf.dataset_builders.tasks import sample_record
 from tiips_hf.domains.splits import SPLITS
@@ -32,8 +32,8 @@ def tiips(line):
 
 
 def test_the_plan_has_every_split_and_seed_once():
-    runs = plan({"lists": 3, "strings": 1}, {"lists": "study-lists", "strings": "study-strings"})
-    assert len({run.name for run in runs}) == len(runs) == 6 * 4 + len(ABLATIONS)
+    runs = plan({"lists": 5, "strings": 5}, {"lists": "study-lists", "strings": "study-strings"})
+    assert len({run.name for run in runs}) == len(runs) == 6 * 10 + len(ABLATIONS)
     assert len({run.digest for run in runs}) == len(runs) - 1  # no_masks needs no training of its own
 
 
@@ -78,6 +78,24 @@ def test_a_study_is_run_shared_resumed_and_reported(tmp_path, monkeypatch, recip
     recipe_file(max_steps=6)
     with pytest.raises(ValueError, match="another recipe"):
         tiips(study)
+
+
+def test_reused_rows_are_those_of_a_search_of_their_own(tmp_path, monkeypatch, recipe_file):
+    monkeypatch.chdir(tmp_path)
+    Path("data/lists").mkdir(parents=True)
+    records = [sample_record(LISTS, "in_distribution", "test", 0, index) for index in range(6)]
+    Path("data/lists/length.jsonl").write_text("\n".join(map(json.dumps, records)))
+    study = f"study data --only lists-length-[01] --list-recipe {recipe_file(max_steps=20)}"
+    tiips(f"{study} --lockstep 0")
+    assert not Path("results").exists()
+    monkeypatch.setattr("tiips_hf.training.train.build_trainer", None)  # scoring must find the pairs trained
+    tiips(study)
+    rows = read_results(Path("results")).query("seed == 1")
+    assert {0, 1} <= set(rows.query("strategy == 'tiips'").guidance_calls.clip(upper=1))
+    pipe = TiipsPipeline.from_pretrained(next(Path("runs/study").glob("lists-length-1-*/")), bound=50)
+    for row in rows.query("strategy != 'tiips'").itertuples():
+        result = pipe(records[row.task], mode=row.mode, strategy=None if row.mode == "exhaustive" else row.strategy)
+        assert (row.work, row.guidance_calls, row.fit) == (result.work, result.guidance_calls, bool(result.program))
 
 
 @pytest.mark.parametrize("sets", [1000, 100])

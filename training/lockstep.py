@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -47,7 +47,7 @@ class Batches(Dataset):
         return {name: tensor.unflatten(0, (-1, self.size)) for name, tensor in self.collator(rows).items()}
 
 
-def _loss(model: TiipsModel, batch: Batch) -> Tensor:
+def _loss(model: nn.Module, batch: Batch) -> Tensor:
     return model(**batch).loss
 
 
@@ -62,10 +62,8 @@ class Lockstep:
     def __init__(self, models: Sequence[TiipsModel], args: TrainingArguments) -> None:
         self.models, self.args, self.loss = nn.ModuleList(models).to(args.device).train(), args, _loss
         self.optimizer = Muon(self.models, args, recordable=args.device.type == "cuda")
-        warmup = args.get_warmup_steps(args.max_steps)
-        self.schedule = get_scheduler(
-            args.lr_scheduler_type, self.optimizer, warmup, args.max_steps, dict(args.lr_scheduler_kwargs or {})
-        )
+        warmup, extras = args.get_warmup_steps(args.max_steps), cast(dict, args.lr_scheduler_kwargs)
+        self.schedule = get_scheduler(args.lr_scheduler_type, self.optimizer, warmup, args.max_steps, extras)
         self.gradients = [list(map(torch.zeros_like, model.parameters())) for model in models]
         self.losses = torch.zeros(len(models), device=args.device)
 
@@ -113,7 +111,8 @@ class RecordedLockstep(Lockstep):
         for name, tensor in batch.items():
             shape = list(tensor.shape)
             if self.passes:
-                shape[2 if name == "labels" else 3] += -shape[2 if name == "labels" else 3] % SPARE_WIDTH
+                axis = 2 if name == "labels" else 3  # of the tokens
+                shape[axis] += -shape[axis] % SPARE_WIDTH
             inputs[name] = tensor.new_zeros(shape, device=self.args.device)
         for number, stream in enumerate(self.streams):
             torch.cuda.synchronize()

@@ -1,7 +1,8 @@
 """The study's tables, from its result rows."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
+from functools import cache
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,13 +25,14 @@ PUBLISHED = {
     ("strings", "exedec"): (95.4, 90.2, 98.3, 96.7, 86.6, 62.4, 86.9),
     ("strings", "tiips"): (95.5, 90.3, 98.4, 96.7, 87.2, 62.6, 87.0),
 }
-# Guidance calls, from the same source, with our mean of them.
-PUBLISHED_CALLS = {
-    ("lists", "exedec"): (3.0, 6.0, 4.4, 4.4, 3.7, 5.1, 4.7),
-    ("lists", "tiips"): (1.7, 5.6, 2.1, 1.5, 1.0, 2.2, 2.5),
-    ("strings", "exedec"): (5.5, 8.4, 4.1, 4.1, 4.0, 3.4, 4.8),
-    ("strings", "tiips"): (5.1, 8.0, 3.3, 3.1, 3.5, 2.8, 4.1),
+# Guidance calls, from the same source.
+_CALLS = {
+    ("lists", "exedec"): (3.0, 6.0, 4.4, 4.4, 3.7, 5.1),
+    ("lists", "tiips"): (1.7, 5.6, 2.1, 1.5, 1.0, 2.2),
+    ("strings", "exedec"): (5.5, 8.4, 4.1, 4.1, 4.0, 3.4),
+    ("strings", "tiips"): (5.1, 8.0, 3.3, 3.1, 3.5, 2.8),
 }
+PUBLISHED_CALLS = {key: (*calls, round(fmean(calls[1:]), 1)) for key, calls in _CALLS.items()}
 PUBLISHED_COMPUTE = {"lists": "5 hours on 8 TPUs", "strings": "a day on 8 TPUs"}
 PERCENTAGES = ("fit", "right", "intent_match", "syntactic_overlap")
 
@@ -109,14 +111,14 @@ def _compare(
 
 def _answers(rows: pd.DataFrame) -> list[Sequence[str]]:
     """Paired comparisons, on the mean of the generalisation splits."""
-    compare = partial(_compare, rows)
     lines: list[Sequence[str]] = []
     for mode in ("generate", "rank"):
         rivals = [(mode, "baseline"), (mode, "exedec")] + [METHODS[-1]] * (mode == "rank")
         for rival in rivals:
-            differences = (compare(each, (mode, "tiips"), rival, np.subtract).text("+.1f") for each in PERCENTAGES[:3])
+            pair = (mode, "tiips"), rival
+            differences = (_compare(rows, each, *pair, np.subtract).text("+.1f") for each in PERCENTAGES[:3])
             ratios = (
-                compare(each, (mode, "tiips"), rival, np.divide).text(".2f") if rival == ("generate", "exedec") else "-"
+                _compare(rows, each, *pair, np.divide).text(".2f") if rival == ("generate", "exedec") else "-"
                 for each in ("calls_when_solved", "guidance_calls")
             )
             lines.append([f"{mode} tiips", label(rival), *differences, *ratios])
@@ -125,12 +127,26 @@ def _answers(rows: pd.DataFrame) -> list[Sequence[str]]:
 
 def _ablations(rows: pd.DataFrame) -> list[Sequence[str]]:
     rows = rows[(rows.split == ABLATED_SPLIT) & (rows.seed == 0)]
+    fits = {
+        (variant, method): estimate(of_method(rows, method, variant), "fit", ABLATED_SPLIT)
+        for variant in ABLATIONS
+        for method in ABLATED_METHODS
+    }
 
     def cells(variant: str, method: Method) -> tuple[str, str]:
-        own, control = (estimate(of_method(rows, method, each), "fit", ABLATED_SPLIT) for each in (variant, CONTROL))
+        own, control = fits[variant, method], fits[CONTROL, method]
         return own.text(), "-" if variant == CONTROL else _combine(np.subtract, own, control).text("+.1f")
 
     return [[variant, *(cell for each in ABLATED_METHODS for cell in cells(variant, each))] for variant in ABLATIONS]
+
+
+def _cost(runs: pd.DataFrame, role: str) -> str:
+    costs = []
+    for fact, unit in (("minutes", "processor minutes"), ("gpu_minutes", "GPU minutes")):
+        spent = runs.get(f"{role}_{fact}", pd.Series())
+        if len(spent := spent[spent > 0]):
+            costs.append(f"{len(spent)} in {spent.min():.1f} to {spent.max():.1f} {unit} each")
+    return "; ".join(costs)
 
 
 def _compute(rows: pd.DataFrame) -> list[Sequence[str]]:
@@ -138,9 +154,8 @@ def _compute(rows: pd.DataFrame) -> list[Sequence[str]]:
     for domain, of_domain in rows[rows.variant == MAIN].groupby("domain"):
         runs = of_domain.drop_duplicates(["split", "seed"])
         for role in ROLES:
-            parameters, seen, minutes = (runs[f"{role}_{fact}"] for fact in ("parameters", "rows", "minutes"))
-            cost = f"{minutes.min():.1f} to {minutes.max():.1f} processor minutes"
-            lines.append([f"{domain} {role}", str(len(runs)), f"{parameters.max():,}", f"{seen.max():,}", cost])
+            sizes = (f"{runs[f'{role}_{fact}'].max():,}" for fact in ("parameters", "rows"))
+            lines.append([f"{domain} {role}", str(len(runs)), *sizes, _cost(runs, role)])
         lines.append([f"{domain}, published, each", "30", "25M", "64M", PUBLISHED_COMPUTE[str(domain)]])
     return lines
 
@@ -165,7 +180,8 @@ def tables(rows: pd.DataFrame) -> dict[str, str]:
             "calls when solved": _published(PUBLISHED_CALLS, str(domain))
             + _by_split(own, guided, "calls_when_solved", ".2f"),
             "calls on all tasks": _by_split(own, guided, "guidance_calls", ".2f"),
-            "milliseconds": _by_split(own, METHODS, "milliseconds", ".0f"),
+            # Other seeds may have run on other machines.
+            "milliseconds": _by_split(own[own.seed == own.seed.min()], METHODS, "milliseconds", ".0f"),
         }
         found |= {f"{domain} {name}": table([f"{domain}: {name}", *COLUMNS], lines) for name, lines in by_split.items()}
         header = [
