@@ -143,7 +143,7 @@ class Domain(ABC):
     choice = Choice()
     # In `generate`, the probability that is spread evenly over the allowed tokens. It reaches those that training never
     # showed in that place, but favours short sequences, which ruins subgoals that are spelt a character at a time.
-    even_step_share = even_subgoal_share = 0.0
+    even_share = 0.0
     feature_shapes: tuple[FeatureShape, FeatureShape] | None = None  # of state and goal tokens, if it can `featurize`
 
     # Meaning

@@ -89,8 +89,7 @@ class GenerateSteps(ModelProposer):
         def is_well_formed(source: int, tokens: Step) -> bool:
             return all(token in allowed(source, tokens[:at]) for at, token in enumerate((*tokens, EOS)))
 
-        memory, language = self.encode(model, queries), self.processor.language
-        even_share = language.even_step_share if model is self.models.synthesizer else language.even_subgoal_share
+        memory, even_share = self.encode(model, queries), self.processor.language.even_share
         if self.masks:
             return beam_search(model, memory, scores, allowed, outcome, self.num_beams, spend, even_share)
         # As in the paper, whatever is decoded takes a place in the beam, and is thrown out only afterwards.

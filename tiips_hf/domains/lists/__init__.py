@@ -67,7 +67,7 @@ class ListDomain(Domain):
     value_vocabulary = step_vocabulary = syntax.VOCABULARY
     num_examples = sampling.NUM_EXAMPLES
     solo_steps = 4  # costs about as much as the models, and no 5-step program can then hide a shorter one
-    even_step_share = even_subgoal_share = 0.2
+    even_share = 0.2
     benchmark_bound = BOUND
     example = ((((3, 1, 2), (5,), (0, 4)),), ((6, 4, 2), (10,), (8, 0)))
     # Long programs fit by chance more often, so every 5-step program is ruled out before any longer one is tried.

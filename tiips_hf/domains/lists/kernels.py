@@ -273,6 +273,24 @@ def last_step_suspects(memory: np.ndarray, new: int, partner: int, suspects: np.
     return size
 
 
+@inlined
+def is_cut_from_a_variable(memory: np.ndarray, count: int) -> bool:
+    """Whether the first example's goal is an item, a start or an end of a list: else no last step reads an int."""
+    n, found = memory[GOAL, 0, 0], False
+    for old in range(count):
+        m = memory[old, 0, 0]
+        if n == SCALAR:
+            for i in range(1, m + 1):
+                found |= memory[old, 0, i] == memory[GOAL, 0, 1]
+        elif m >= n:
+            starts = ends = True
+            for i in range(1, n + 1):
+                starts &= memory[old, 0, i] == memory[GOAL, 0, i]
+                ends &= memory[old, 0, m - n + i] == memory[GOAL, 0, i]
+            found |= starts or ends
+    return found
+
+
 @leaf
 def last_two_steps(
     memory: np.ndarray,
@@ -292,14 +310,17 @@ def last_two_steps(
 
     Other examples than the first are run only where the first one fits. Appends `path` to `found` for each fit.
     """
-    depth = found.shape[1]
+    depth, shortest = found.shape[1], max(memory[GOAL, 0, 0], 0)
+    wants_int = is_cut_from_a_variable(memory, new)
     for i in range(start, end + FIRST_READER[new] - fresh):
         s = pool[i, 0] if i < end else fresh + i - end
         if s < 0:
             continue
         code, a, b = STATEMENTS[s, 0], STATEMENTS[s, 1], STATEMENTS[s, 2]
         left = unused & ~(1 << a | 1 << b)
-        if left & (left - 1) or not apply(memory, code, a, b, new, 0, bound):
+        if left & (left - 1) or not (wants_int if code <= ACCESS else memory[b, 0, 0] >= shortest):  # lists never grow
+            continue
+        if not apply(memory, code, a, b, new, 0, bound):
             continue
         computed = 1
         for j in range(last_step_suspects(memory, new, count_bits(left - 1) if left else -1, suspects)):
