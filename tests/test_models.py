@@ -71,6 +71,14 @@ def test_features_stay_within_their_declared_sizes(domain):
         assert (batch[name].flatten(0, -2).amax(0).numpy() < shape.sizes).all()
 
 
+@pytest.mark.parametrize("guided", [False, True])
+def test_the_end_of_a_long_list_shows_in_the_features_of_a_target_but_not_of_a_subgoal(guided):
+    processor = TiipsProcessor("lists")
+    states = (processor.language.start((((*range(1, 30), last),),)) for last in (40, 41))
+    first, second = processor([Query(state, (40,), guided) for state in states])["state_features"]
+    assert torch.equal(first, second) == guided
+
+
 @pytest.mark.parametrize("features", [True, False])
 @pytest.mark.parametrize("role", ROLES)
 class TestEitherModel:

@@ -65,6 +65,16 @@ def test_no_later_step_begins_a_held_out_program(split):
     assert moved > 100
 
 
+def test_an_enlarged_task_is_the_same_program_on_longer_lists():
+    domain, rng, longer = get_domain("lists"), Random(0), 0
+    for trace in sample(domain, "length", True, 100):
+        larger = domain.enlarge(trace, rng)
+        assert domain.trace(trace.steps, larger.inputs) == larger
+        assert larger.steps == trace.steps
+        longer += any(isinstance(value, tuple) and len(value) > 5 for column in larger.inputs for value in column)
+    assert longer > 75
+
+
 def test_a_later_step_changes_the_label_and_never_the_task():
     """The first task of a block is drawn before any label is, so both streams have it."""
     moved = 0
