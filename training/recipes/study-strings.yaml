@@ -1,4 +1,4 @@
-# One string pair of the study, which sets the split and the seed.
+# One string pair of the study, which sets the split and the seed: a little over ten minutes of one core per model.
 domain: strings
 split: in_distribution
 features: true
@@ -21,8 +21,8 @@ synthesizer:
     example_stride: 1000
     separator_opens_example: true
   training: &training
-    max_steps: 6000
-    per_device_train_batch_size: 256
+    max_steps: 4700
+    per_device_train_batch_size: 64
     learning_rate: 6.0e-3
     lr_scheduler_type: linear
     warmup_steps: 50
@@ -40,5 +40,5 @@ subgoal_model:
     num_hidden_layers: 1
   training:
     <<: *training
-    max_steps: 4000
-    per_device_train_batch_size: 128
+    max_steps: 8000
+    per_device_train_batch_size: 32
