@@ -11,7 +11,7 @@ from tiips_hf.bundled import BUNDLED
 from tiips_hf.configuration_tiips import ROLES
 from tiips_hf.dataset_builders.steps import SampledSteps
 from tiips_hf.training.recipe import load_recipe
-from tiips_hf.training.train import build_model, build_trainer, train
+from tiips_hf.training.train import build_model, build_trainer, train, training_arguments
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,13 @@ def test_a_run_stopped_by_its_budget_resumes_to_the_same_weights(recipe_file, mu
     pipe = TiipsPipeline.from_pretrained(tmp_path / "parts")
     assert pipe.model.config.synthesizer.training_split == "length"
     assert pipe([([2, 1], [1, 2]), ([1, 3, 2], [1, 2, 3])]).program([9, 4, 5]) == [4, 5, 9]
+
+
+@pytest.mark.parametrize("native", [True, False])
+def test_a_recipe_gets_bfloat16_only_on_a_processor_that_has_it(recipe_file, native, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True, "avx512_bf16": native})
+    recipe = load_recipe(recipe_file(bf16=True, use_cpu=True))
+    assert training_arguments(recipe, "synthesizer", tmp_path).bf16 == native
 
 
 def test_training_lowers_the_loss(recipe_file, tmp_path):

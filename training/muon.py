@@ -14,11 +14,17 @@ MOMENTUM = 0.95
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
 
+def cpu_has_bfloat16() -> bool:
+    """Without instructions for it, products of such matrices are many times slower than those of float32."""
+    return any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name)
+
+
 def orthogonalize(matrices: Tensor) -> Tensor:
     """Push the singular values of each matrix in a batch toward 1."""
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonalize(matrices.mT).mT
-    x = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)).bfloat16()
+    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
+    x = x if x.is_cpu and not cpu_has_bfloat16() else x.bfloat16()
     a, b, c = NEWTON_SCHULZ
     for _ in range(5):
         gram = x @ x.mT

@@ -21,7 +21,7 @@ from tiips_hf.configuration_tiips import ROLES
 from tiips_hf.dataset_builders.collator import StepCollator
 from tiips_hf.files import updating
 from tiips_hf.modeling_tiips import MODEL_OF_ROLE, TiipsModel, TiipsPair
-from tiips_hf.training.muon import Muon
+from tiips_hf.training.muon import Muon, cpu_has_bfloat16
 from tiips_hf.training.recipe import ModelRecipe, Recipe
 
 START_OVER = "restore it, or delete its checkpoint to train without it"
@@ -90,13 +90,16 @@ def training_arguments(recipe: Recipe, role: str, folder: Path) -> TrainingArgum
         "use_cpu": not torch.accelerator.is_available() and not is_torch_xla_available(),
         "ddp_find_unused_parameters": False,
     }
+    settings = defaults | recipe.models[role].training
+    if settings["use_cpu"] and not cpu_has_bfloat16():
+        settings.pop("bf16", None)
     try:
         return TrainingArguments(
             str(folder),
             seed=recipe.seed,
             train_sampling_strategy="sequential",
             remove_unused_columns=False,
-            **defaults | recipe.models[role].training,
+            **settings,
         )
     except TypeError as error:
         raise ValueError(f"the recipe's {role} has a bad training setting: {error}") from None
