@@ -34,9 +34,8 @@ class Facts(NamedTuple):
 
 FACTS = {
     "lists": Facts(
-        "- They were trained on 3 examples of one or two arguments, with at most 5 numbers between -50 and 50. On "
-        "other\n  inputs they rank steps less well, so the search is slower. The language has no constants or "
-        "conditions."
+        "- They were trained on 3 examples of one or two arguments, with up to 64 numbers below 1,000. On other "
+        "inputs\n  they rank steps less well, so the search is slower. The language has no constants or conditions."
     ),
     "strings": Facts(
         "- They were trained on 4 examples of at most 20 random characters, not on real text, and see only an "

@@ -11,7 +11,7 @@ from tiips_hf.bundled import BUNDLED
 from tiips_hf.configuration_tiips import ROLES
 from tiips_hf.dataset_builders.steps import SampledSteps
 from tiips_hf.training.recipe import load_recipe
-from tiips_hf.training.train import build_model, build_trainer, train, training_arguments
+from tiips_hf.training.train import build_model, build_trainer, train
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_a_run_stopped_by_its_budget_resumes_to_the_same_weights(recipe_file, mu
 def test_a_recipe_gets_bfloat16_only_on_a_processor_that_has_it(recipe_file, native, tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True, "avx512_bf16": native})
     recipe = load_recipe(recipe_file(bf16=True, use_cpu=True))
-    assert training_arguments(recipe, "synthesizer", tmp_path).bf16 == native
+    assert build_trainer(recipe, "synthesizer", tmp_path).args.bf16 == native
 
 
 def test_training_lowers_the_loss(recipe_file, tmp_path):

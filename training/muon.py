@@ -33,11 +33,11 @@ def orthogonalize(matrices: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.AdamW):
-    def __init__(self, model: nn.Module, args: TrainingArguments, recordable: bool = False) -> None:
-        """A `recordable` one keeps its rates on the device, where a CUDA graph can read them."""
+    def __init__(self, model: nn.Module, args: TrainingArguments) -> None:
         by_shape: dict[torch.Size | None, list[Tensor]] = defaultdict(list)
-        linear = ((name, module) for name, module in model.named_modules() if isinstance(module, nn.Linear))
-        hidden = {module.weight for name, module in linear if not name.endswith("head")}
+        hidden = {
+            module.weight for name, module in model.named_modules() if isinstance(module, nn.Linear) and name != "head"
+        }
         for parameter in model.parameters():
             by_shape[parameter.shape if parameter in hidden else None].append(parameter)
         groups = [
@@ -46,9 +46,7 @@ class Muon(torch.optim.AdamW):
         ]
         # The float16 scaler leaves overflows to a fused optimizer, which Muon's half would not notice.
         fused = not args.fp16 and args.device.type != "xla"
-        rate = torch.tensor(args.learning_rate, device=args.device) if recordable else args.learning_rate
-        betas = args.adam_beta1, args.adam_beta2
-        super().__init__(groups, rate, betas, args.adam_epsilon, fused=fused, capturable=recordable)
+        super().__init__(groups, args.learning_rate, (args.adam_beta1, args.adam_beta2), args.adam_epsilon, fused=fused)
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
@@ -63,7 +61,7 @@ class Muon(torch.optim.AdamW):
             # This scale gives updates the size of AdamW's, so one learning rate serves both.
             rate = group["lr"] * 0.2 * max(matrices[0].shape) ** 0.5
             torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
-            torch._foreach_add_(matrices, (updates * -rate).unbind())
+            torch._foreach_add_(matrices, updates.unbind(), alpha=-rate)
             for matrix in matrices:
                 matrix.grad = None  # AdamW passes over it
         super().step()

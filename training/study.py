@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
-from itertools import product
 from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,9 +24,8 @@ from tiips_hf.files import replacing
 from tiips_hf.pipeline import TiipsPipeline
 from tiips_hf.search import STRATEGIES
 from tiips_hf.task_files import EXEDEC_FILES, Entry, read_test_set, spread
-from tiips_hf.training.lockstep import Job, train_in_lockstep
 from tiips_hf.training.recipe import Recipe, load_recipe
-from tiips_hf.training.train import minutes_spent, train
+from tiips_hf.training.train import processor_minutes, train
 
 MAIN, CONTROL = "main", "control"
 ABLATED_DOMAIN, ABLATED_SPLIT = "lists", "switch_order"
@@ -84,9 +82,6 @@ class Run:
     def digest(self) -> str:
         """Names the recipe, so that runs which differ only in their search share one pair."""
         return hashlib.sha256(json.dumps(self.recipe, default=_chosen, sort_keys=True).encode()).hexdigest()[:12]
-
-    def folder(self, checkpoints: Path) -> Path:
-        return checkpoints / f"{self.recipe.domain}-{self.recipe.split}-{self.recipe.seed}-{self.digest}"
 
     def without(self, variant: str) -> "Run":
         changes, per_model, settings = ABLATIONS[variant]
@@ -187,8 +182,7 @@ def _complete(run: Run, entries: Sequence[Entry], path: Path, folder: Path, devi
         "training_split": pipe.model.config.synthesizer.training_split,
     }
     for role, model in run.recipe.models.items():
-        facts[f"{role}_minutes"] = minutes_spent(folder / role, "processor")
-        facts[f"{role}_gpu_minutes"] = minutes_spent(folder / role, "gpu")
+        facts[f"{role}_minutes"] = processor_minutes(folder / role)
         facts[f"{role}_rows"] = model.training["max_steps"] * model.training["per_device_train_batch_size"]
         facts[f"{role}_parameters"] = getattr(pipe.model, role).num_parameters()
     settings = {"bound": pipe.processor.language.benchmark_bound, "timeout": float("inf")} | run.settings
@@ -203,16 +197,6 @@ def _complete(run: Run, entries: Sequence[Entry], path: Path, folder: Path, devi
             rows.to_parquet(draft, compression="zstd", index=False)
 
 
-def train_study(runs: Sequence[Run], results: Path, checkpoints: Path, workers: int) -> None:
-    """Train the pairs that have no rows yet, the splits of a seed in lockstep. The ablations are left to Trainer."""
-    groups: dict[tuple[str, int], list[Job]] = {}
-    for run in runs:
-        if run.variant == MAIN and not (results / f"{run.name}.parquet").exists():
-            groups.setdefault((run.recipe.domain, run.recipe.seed), []).append(Job(run.recipe, run.folder(checkpoints)))
-    for jobs, role in product(groups.values(), ROLES):
-        train_in_lockstep(jobs, role, workers)
-
-
 def run_study(
     runs: Sequence[Run], data: Path, results: Path, checkpoints: Path, limit: int | None = None, device: str = "cpu"
 ) -> list[Run]:
@@ -221,7 +205,7 @@ def run_study(
     results.mkdir(parents=True, exist_ok=True)
     taken = list(runs)
     for run, entries in zip(runs, tasks, strict=True):
-        folder = run.folder(checkpoints)
+        folder = checkpoints / f"{run.recipe.domain}-{run.recipe.split}-{run.recipe.seed}-{run.digest}"
         with suppress(Timeout), FileLock(folder.with_suffix(".lock"), blocking=False):
             _complete(run, entries, results / f"{run.name}.parquet", folder, device)
             taken.remove(run)

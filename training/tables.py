@@ -140,22 +140,14 @@ def _ablations(rows: pd.DataFrame) -> list[Sequence[str]]:
     return [[variant, *(cell for each in ABLATED_METHODS for cell in cells(variant, each))] for variant in ABLATIONS]
 
 
-def _cost(runs: pd.DataFrame, role: str) -> str:
-    costs = []
-    for fact, unit in (("minutes", "processor minutes"), ("gpu_minutes", "GPU minutes")):
-        spent = runs.get(f"{role}_{fact}", pd.Series())
-        if len(spent := spent[spent > 0]):
-            costs.append(f"{len(spent)} in {spent.min():.1f} to {spent.max():.1f} {unit} each")
-    return "; ".join(costs)
-
-
 def _compute(rows: pd.DataFrame) -> list[Sequence[str]]:
     lines: list[Sequence[str]] = []
     for domain, of_domain in rows[rows.variant == MAIN].groupby("domain"):
         runs = of_domain.drop_duplicates(["split", "seed"])
         for role in ROLES:
-            sizes = (f"{runs[f'{role}_{fact}'].max():,}" for fact in ("parameters", "rows"))
-            lines.append([f"{domain} {role}", str(len(runs)), *sizes, _cost(runs, role)])
+            parameters, seen, minutes = (runs[f"{role}_{fact}"] for fact in ("parameters", "rows", "minutes"))
+            cost = f"{minutes.min():.1f} to {minutes.max():.1f} processor minutes"
+            lines.append([f"{domain} {role}", str(len(runs)), f"{parameters.max():,}", f"{seen.max():,}", cost])
         lines.append([f"{domain}, published, each", "30", "25M", "64M", PUBLISHED_COMPUTE[str(domain)]])
     return lines
 

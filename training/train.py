@@ -45,7 +45,7 @@ class ProcessorTime(TrainerCallback):
     """Notes in each checkpoint the processor time that the run has taken, over all its sittings."""
 
     def on_train_begin(self, args: TrainingArguments, state: TrainerState, *_: Any, **kwargs: Any) -> None:
-        self.origin = time.process_time() - 60 * _minutes(state, "processor")
+        self.origin = time.process_time() - 60 * _minutes(state)
 
     def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
         if control.should_save:
@@ -53,13 +53,13 @@ class ProcessorTime(TrainerCallback):
             state.log_history.append({"step": state.global_step, "processor_minutes": minutes})
 
 
-def _minutes(state: TrainerState, kind: str) -> float:
-    return max((entry.get(f"{kind}_minutes", 0.0) for entry in state.log_history), default=0.0)
+def _minutes(state: TrainerState) -> float:
+    return max((entry.get("processor_minutes", 0.0) for entry in state.log_history), default=0.0)
 
 
-def minutes_spent(folder: Path, kind: str) -> float:
-    """What the model in a role's folder has cost so far, in "processor" or "gpu" time."""
-    return _minutes(TrainerState.load_from_json(f"{latest_checkpoint(folder)[1]}/trainer_state.json"), kind)
+def processor_minutes(folder: Path) -> float:
+    """What the model in a role's folder has cost so far."""
+    return _minutes(TrainerState.load_from_json(f"{_latest(folder)[1]}/trainer_state.json"))
 
 
 def build_model(recipe: Recipe, role: str, init: str | None = None) -> TiipsModel:
@@ -81,7 +81,7 @@ def build_model(recipe: Recipe, role: str, init: str | None = None) -> TiipsMode
     return model
 
 
-def training_arguments(recipe: Recipe, role: str, folder: Path) -> TrainingArguments:
+def _arguments(recipe: Recipe, role: str, folder: Path) -> TrainingArguments:
     defaults: dict[str, Any] = {
         "save_total_limit": 1,
         "save_steps": 2000,
@@ -107,7 +107,7 @@ def training_arguments(recipe: Recipe, role: str, folder: Path) -> TrainingArgum
 
 def build_trainer(recipe: Recipe, role: str, folder: Path, init: str | None = None) -> Trainer:
     settings, processor = recipe.models[role], recipe.processor()
-    args = training_arguments(recipe, role, folder)
+    args = _arguments(recipe, role, folder)
     model = build_model(recipe, role, init).to(args.device)
     return Trainer(
         model,
@@ -128,7 +128,7 @@ def _checkpoints(folder: Path) -> dict[Path, int]:
     return steps
 
 
-def latest_checkpoint(folder: Path) -> tuple[int, str | None]:
+def _latest(folder: Path) -> tuple[int, str | None]:
     return max(((step, str(path)) for path, step in _checkpoints(folder).items() if step), default=(0, None))
 
 
@@ -157,10 +157,9 @@ def _same_run(record: Path, run: dict[str, Any]) -> bool:
     return stored | asdict(replace(recipe, models=models)) == run
 
 
-def claim(output: Path, role: str, recipe: Recipe, init: str | None, processes: int) -> None:
+def _claim(output: Path, role: str, run: dict[str, Any]) -> None:
     """Tie a folder to one run, so that no other run resumes or overwrites it, and clear its broken checkpoints."""
-    run = asdict(recipe) | {"init": init, "processes": processes}
-    if (output / "config.json").exists() and not all(latest_checkpoint(output / each)[0] for each in ROLES):
+    if (output / "config.json").exists() and not all(_latest(output / each)[0] for each in ROLES):
         raise ValueError(f"{output} holds a model that this run would overwrite; choose another output folder")
     for each in ROLES:
         record = output / each / "recipe.json"
@@ -171,7 +170,7 @@ def claim(output: Path, role: str, recipe: Recipe, init: str | None, processes: 
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "recipe.json").write_text(json.dumps(run, indent=2))
     # Such a checkpoint has whole weights, and they may be the only ones of a long run.
-    if not latest_checkpoint(folder)[0] and (state := next(folder.glob("checkpoint-[0-9]*/trainer_state.json"), None)):
+    if not _latest(folder)[0] and (state := next(folder.glob("checkpoint-[0-9]*/trainer_state.json"), None)):
         raise ValueError(f"{state} is damaged; {START_OVER}")
     for checkpoint, step in _checkpoints(folder).items():
         if not step:
@@ -185,13 +184,14 @@ def train(
 
     Once both roles have a checkpoint, `output` holds the pair, ready for the pipeline.
     """
+    run = asdict(recipe) | {"init": init}
     for role in roles:
         folder = output / role
-        args = training_arguments(recipe, role, folder)
+        args = _arguments(recipe, role, folder)
         with args.main_process_first(local=False):
             if args.process_index == 0:
-                claim(output, role, recipe, init, args.world_size)
-        step, checkpoint = latest_checkpoint(folder)
+                _claim(output, role, run | {"processes": args.world_size})
+        step, checkpoint = _latest(folder)
         if step < args.max_steps:
             if checkpoint:
                 _check_resumable(Path(checkpoint), role, args)
@@ -206,7 +206,7 @@ def train(
                     raise OSError(f"cannot write a checkpoint in {folder}; is the disk full? ({error})") from None
                 raise
             trainer.accelerator.wait_for_everyone()
-    latest = {role: latest_checkpoint(output / role) for role in ROLES}
+    latest = {role: _latest(output / role) for role in ROLES}
     if args.process_index == 0 and all(step for step, _ in latest.values()):
         models = (MODEL_OF_ROLE[role].from_pretrained(str(checkpoint)) for role, (_, checkpoint) in latest.items())
         with updating(output) as draft:

@@ -44,27 +44,20 @@ def study(
     results: Annotated[Path, Option(help="Where the result rows go. Runs that are there are not repeated.")] = RESULTS,
     checkpoints: Path = Path("runs/study"),
     only: Annotated[str, Option(help="A pattern for the runs to do, such as 'lists-*-0'.")] = "*",
-    list_seeds: Annotated[int, Option(min=0)] = 5,
-    string_seeds: Annotated[int, Option(min=0)] = 5,
+    list_seeds: Annotated[int, Option(min=0)] = 3,
+    string_seeds: Annotated[int, Option(min=0)] = 1,
     list_recipe: str = "study-lists",
     string_recipe: str = "study-strings",
     limit: Limit = None,
     device: Device = "cpu",
-    lockstep: Annotated[
-        int | None, Option(min=0, help="Only train, six pairs at a time on a GPU, fed by this many sampling processes.")
-    ] = None,
 ) -> None:
     """Run or resume the paper's experiment. Start it once per core: the processes share out the runs."""
-    from tiips_hf.training.study import plan, run_study, train_study
+    from tiips_hf.training.study import plan, run_study
 
     runs = plan({"lists": list_seeds, "strings": string_seeds}, {"lists": list_recipe, "strings": string_recipe})
     if not (runs := [run for run in runs if fnmatch(run.name, only)]):
         raise ValueError(f"no run matches {only!r}; their names are DOMAIN-SPLIT-SEED")
     keep_freed_memory()
-    if lockstep is not None:
-        train_study(runs, results, checkpoints, lockstep)
-        say(f"The pairs are in {checkpoints}; run the command without --lockstep to score them.")
-        return
     taken = run_study(runs, data, results, checkpoints, limit, device)
     say(f"Left to other processes: {', '.join(run.name for run in taken)}" if taken else f"All rows are in {results}.")
 

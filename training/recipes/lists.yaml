@@ -1,4 +1,4 @@
-# tiips-lists. It is sized for a GPU.
+# The second stage of tiips-lists: tiips train study-lists, then tiips train lists --init runs/study-lists
 domain: lists
 split: in_distribution
 features: true
@@ -7,7 +7,6 @@ seed: 2
 synthesizer:
   final_target_share: 0.85
   fewer_examples_share: 0.05
-  large_input_share: 0.3
   muon: true
   model: &model
     hidden_size: 96
@@ -23,23 +22,22 @@ synthesizer:
     example_stride: 1000
     separator_opens_example: true
   training: &training
-    max_steps: 26000
-    per_device_train_batch_size: 512
+    max_steps: 10000
+    per_device_train_batch_size: 256
     learning_rate: 4.0e-3
     lr_scheduler_type: linear
-    warmup_steps: 100
+    warmup_steps: 50
     adam_beta2: 0.98
     weight_decay: 0.03
-    bf16: true
+    bf16: true  # twice as fast on CPUs that have it
 
 subgoal_model:
   fewer_examples_share: 0.05
-  large_input_share: 0.3
   muon: true
   model:
     <<: *model
     num_hidden_layers: 2
   training:
     <<: *training
-    max_steps: 10000
-    per_device_train_batch_size: 256
+    max_steps: 2500
+    per_device_train_batch_size: 128

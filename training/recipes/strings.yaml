@@ -1,4 +1,4 @@
-# tiips-strings. It is sized for a GPU.
+# The second stage of tiips-strings, about as long as the first: tiips train strings --init runs/strings-warmup
 domain: strings
 split: in_distribution
 features: true
@@ -21,14 +21,14 @@ synthesizer:
     example_stride: 1000
     separator_opens_example: true
   training: &training
-    max_steps: 14000
-    per_device_train_batch_size: 1024
+    max_steps: 3800
+    per_device_train_batch_size: 64
     learning_rate: 4.0e-3
     lr_scheduler_type: linear
-    warmup_steps: 100
+    warmup_steps: 50
     adam_beta2: 0.98
     weight_decay: 0.03
-    bf16: true
+    bf16: true  # twice as fast on CPUs that have it
 
 subgoal_model:
   fewer_examples_share: 0.05
@@ -41,5 +41,5 @@ subgoal_model:
     num_hidden_layers: 2
   training:
     <<: *training
-    max_steps: 6000
-    per_device_train_batch_size: 512
+    max_steps: 2500
+    per_device_train_batch_size: 32

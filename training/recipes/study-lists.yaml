@@ -1,4 +1,5 @@
 # One list pair of the study, which sets the split and the seed: a little over ten minutes of one core per model.
+# As it stands, it is also the first stage of tiips-lists.
 domain: lists
 split: in_distribution
 features: true
