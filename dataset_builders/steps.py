@@ -107,7 +107,7 @@ class SampledSteps:
         return rows
 
     def _sample_trace(self, domain: Domain, rng: Random) -> Trace:
-        """A share of 0 draws no number, so that a new setting leaves the rows of older recipes as they were."""
+        """One more draw would change every row, so a new setting must draw nothing while its share is 0."""
         trace = domain.sample(rng, self.split, train=True)
         if self.large_input_share and rng.random() < self.large_input_share:
             trace = domain.enlarge(trace, rng)
@@ -125,5 +125,5 @@ class SampledSteps:
             return None
         if not (step := domain.pull_forward(trace, rng.randrange(now + 1, len(trace.steps)), now, self.split, rng)):
             return None
-        result = domain.execute(step, row.state, domain.benchmark_bound)
+        result = domain.execute(step, row.state, None if self.large_input_share else domain.benchmark_bound)
         return row._replace(step=step, subgoal=result) if result and result not in row.state.variables else None

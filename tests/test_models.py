@@ -71,12 +71,13 @@ def test_features_stay_within_their_declared_sizes(domain):
         assert (batch[name].flatten(0, -2).amax(0).numpy() < shape.sizes).all()
 
 
-@pytest.mark.parametrize("guided", [False, True])
-def test_the_end_of_a_long_list_shows_in_the_features_of_a_target_but_not_of_a_subgoal(guided):
-    processor = TiipsProcessor("lists")
+@pytest.mark.parametrize("history", [True, False])
+@pytest.mark.parametrize(("goal", "shows"), [(40, True), ((40,) * 11, True), ((40,) * 12, False), ((40,) * 30, True)])
+def test_the_end_of_a_long_list_shows_unless_the_goal_may_have_been_cut_short(goal, shows, history):
+    processor = TiipsProcessor("lists", history=history)
     states = (processor.language.start((((*range(1, 30), last),),)) for last in (40, 41))
-    first, second = processor([Query(state, (40,), guided) for state in states])["state_features"]
-    assert torch.equal(first, second) == guided
+    first, second = processor([Query(state, (goal,), guided=True) for state in states])["state_features"]
+    assert torch.equal(first, second) != shows
 
 
 @pytest.mark.parametrize("features", [True, False])

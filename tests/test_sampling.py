@@ -1,7 +1,7 @@
 """The splits, judged from the programs' text alone."""
 
 import re
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise
 from random import Random
 
 import pytest
@@ -73,6 +73,13 @@ def test_an_enlarged_task_is_the_same_program_on_longer_lists():
         assert larger.steps == trace.steps
         longer += any(isinstance(value, tuple) and len(value) > 5 for column in larger.inputs for value in column)
     assert longer > 75
+
+
+@pytest.mark.parametrize(("share", "least", "most"), [(0.0, 0, 0), (0.5, 100, 240), (1.0, 280, 400)])
+def test_the_share_of_large_inputs_is_a_setting(share, least, most):
+    steps = SampledSteps("lists", "length", 0, large_input_share=share)
+    inputs = (chain(*steps[index].state.variables) for index in range(400))
+    assert least <= sum(any(isinstance(value, tuple) and len(value) > 5 for value in row) for row in inputs) <= most
 
 
 def test_a_later_step_changes_the_label_and_never_the_task():

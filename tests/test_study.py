@@ -85,10 +85,10 @@ def test_reused_rows_are_those_of_a_search_of_their_own(tmp_path, monkeypatch, r
     Path("data/lists").mkdir(parents=True)
     records = [sample_record(LISTS, "in_distribution", "test", 0, index) for index in range(6)]
     Path("data/lists/length.jsonl").write_text("\n".join(map(json.dumps, records)))
-    tiips(f"study data --only lists-length-[01] --list-recipe {recipe_file(max_steps=20)}")
-    rows = read_results(Path("results")).query("seed == 1")
+    tiips(f"study data --only lists-length-0 --list-recipe {recipe_file(max_steps=20)}")
+    rows = read_results(Path("results"))
     assert {0, 1} <= set(rows.query("strategy == 'tiips'").guidance_calls.clip(upper=1))
-    pipe = TiipsPipeline.from_pretrained(next(Path("runs/study").glob("lists-length-1-*/")), bound=50)
+    pipe = TiipsPipeline.from_pretrained(next(Path("runs/study").glob("*/")), bound=50)
     for row in rows.query("strategy != 'tiips'").itertuples():
         result = pipe(records[row.task], mode=row.mode, strategy=None if row.mode == "exhaustive" else row.strategy)
         assert (row.work, row.guidance_calls, row.fit) == (result.work, result.guidance_calls, bool(result.program))

@@ -145,23 +145,20 @@ def _score_tasks(
 
 def _finished_rows(run: Run, path: Path, tasks: int) -> pd.DataFrame:
     if not path.exists():
-        return pd.DataFrame(columns=["task", "mode", "strategy", "guidance_calls", "solved_by"])
+        return pd.DataFrame(columns=["mode", "strategy", "guidance_calls", "solved_by"])
     rows = pd.read_parquet(path)
     if set(rows.recipe) != {run.digest} or rows.task.nunique() != tasks:
         raise ValueError(f"{path} comes from another recipe or number of tasks; choose another results folder")
     return rows
 
 
-def _same_searches(run: Run, method: tuple[str, str], rows: pd.DataFrame, results: Path) -> dict[int, Row]:
-    """By task, the finished rows whose search was the very one that this method would make."""
-    mode, strategy = method
-    if mode == "exhaustive":  # it reads no model, so one seed serves all
-        seeds = map(pd.read_parquet, sorted(results.glob(f"{run.recipe.domain}-{run.recipe.split}-*.parquet")))
-        found = (other[other["mode"] == mode] for other in seeds if other.task.nunique() == rows.task.nunique())
-        same = next(filter(len, found), rows[:0])
-    else:  # until it asks for guidance, tiips is the baseline; and `rank` starts with the finisher in any strategy
-        same = rows[(rows["mode"] == mode) & (rows.strategy == "tiips") & (rows.guidance_calls == 0)]
-        same = same if strategy == "baseline" else same[same.solved_by == "finisher"]
+def _same_searches(rows: pd.DataFrame, mode: str, strategy: str) -> dict[int, Row]:
+    """By task, the finished rows whose search was the very one that this method would make.
+
+    Until it asks for guidance, tiips is the baseline. And `rank` starts with the finisher alone in any strategy.
+    """
+    same = rows[(rows["mode"] == mode) & (rows.strategy == "tiips") & (rows.guidance_calls == 0)]
+    same = same if strategy == "baseline" else same[same.solved_by == "finisher"]
     return {row["task"]: row for row in same.to_dict("records")}  # type: ignore[misc]
 
 
@@ -188,7 +185,7 @@ def _complete(run: Run, entries: Sequence[Entry], path: Path, folder: Path, devi
     settings = {"bound": pipe.processor.language.benchmark_bound, "timeout": float("inf")} | run.settings
     for mode, strategy in methods:
         chosen = settings | {"mode": mode} | ({} if mode == "exhaustive" else {"strategy": strategy})
-        known = _same_searches(run, (mode, strategy), rows, path.parent)
+        known = _same_searches(rows, mode, strategy)
         progress = tqdm(_score_tasks(pipe, entries, known, **chosen), f"{run.name} {mode} {strategy}", len(entries))
         scored = pd.DataFrame(progress).assign(mode=mode, strategy=strategy, **facts)
         scored = scored.astype(dict.fromkeys(("fit", "right", "intent_match", "syntactic_overlap"), "float32"))

@@ -180,7 +180,8 @@ def describe_all(
             for e in range(columns.shape[1]):
                 for i in range(columns.shape[2]):
                     values[row, e, i] = columns[rows[q, row], e, i]
-                if facts[q, 2]:  # a decoded subgoal is cut short, so its state must be too
+                # A decoded subgoal ends at this length, and would look like a `Take` from a whole state.
+                if columns[rows[q, 0], e, 0] == VISIBLE_POSITIONS:
                     values[row, e, 0] = min(values[row, e, 0], VISIBLE_POSITIONS)
         describe(values, facts[q], state_ids[q], state_features[q], goal_ids[q], goal_features[q])
 

@@ -65,7 +65,6 @@ CODE_OF_HEAD = {head: code for code, head in enumerate(HEADS)}
 
 
 @cache
-@lru_cache(maxsize=1 << 13)
 def to_step(code: int, a: int, b: int, count: int) -> Step:
     """The tokens of a statement that follows `count` variables."""
     slots = (a, b)[: len(OPERATIONS[code].arguments)]
