@@ -1,4 +1,4 @@
-"""Whether fine-tuning helps on shifted tasks: lists of 6 to 12 numbers up to 500, which the bundled model never saw."""
+"""Whether fine-tuning helps on one family of tasks: four higher-order steps, on lists of 6 to 12 numbers up to 500."""
 
 from random import Random
 from tempfile import TemporaryDirectory
@@ -6,16 +6,18 @@ from typing import Any
 
 from transformers import Trainer, TrainingArguments
 
-from tiips_hf import Program, ProgramError, StepCollator, TiipsPipeline, get_domain, steps_dataset
+from tiips_hf import Program, ProgramError, StepCollator, TiipsPipeline, steps_dataset
+from tiips_hf.domains.lists.sampling import HIGHER_ORDER, draw
+from tiips_hf.domains.splits import Plan
 from tiips_hf.metrics import percentages, score
 
 EXAMPLES, HELD_OUT = 3, 5
 
 
 def shifted_tasks(seed: str, count: int) -> list[dict[str, Any]]:
-    domain, rng, tasks = get_domain("lists"), Random(seed), []
+    rng, tasks = Random(seed), []
     while len(tasks) < count:
-        trace = domain.sample(rng, "length", train=True)
+        trace = draw(rng, Plan((HIGHER_ORDER,) * 4), reach=3)
         program = Program("lists", trace.steps, len(trace.inputs))
         inputs = [
             [
@@ -40,7 +42,7 @@ def measure(pipe: TiipsPipeline, tasks: list[dict[str, Any]]) -> dict[str, float
 def main() -> None:
     pipe, unseen = TiipsPipeline.from_pretrained("tiips-lists", device="cpu"), shifted_tasks("measure", 300)
     before = measure(pipe, unseen)
-    rows = steps_dataset(shifted_tasks("learn", 4000), "lists", final_target_share=1.0)
+    rows = steps_dataset(shifted_tasks("learn", 3000), "lists", final_target_share=1.0)
     with TemporaryDirectory() as folder:
         options: dict[str, Any] = {"num_train_epochs": 1, "per_device_train_batch_size": 32, "learning_rate": 5e-4}
         args = TrainingArguments(folder, remove_unused_columns=False, use_cpu=True, save_strategy="no", **options)
